@@ -1,0 +1,53 @@
+// A lint rule that holds each folder to what it may import. docs/architecture.md gives the reasons.
+import { dirname, relative, resolve } from 'node:path';
+
+const FOUNDATIONS = ['src/program', 'src/store'];
+const STEP_WORK = [...FOUNDATIONS, 'src/templates', 'src/agents', 'src/shim', 'src/workspace'];
+
+/** `packages` is given only where they are limited. `types` may be imported with `import type`. */
+const LAYERS = {
+  'src/program': { folders: [], packages: [] },
+  'src/templates': { folders: ['src/program'], packages: ['fastest-levenshtein'] },
+  'src/store': { folders: ['src/program'] },
+  'src/shim': { folders: FOUNDATIONS },
+  'src/workspace': { folders: FOUNDATIONS },
+  'src/agents': { folders: [...FOUNDATIONS, 'src/templates'], types: ['src/shim'] },
+  'src/pipeline': { folders: [...FOUNDATIONS, 'src/templates', 'src/agents'] },
+  'workflows/interpreter': { folders: ['src/program'], packages: [] },
+  workflows: {
+    folders: ['src/program', 'workflows/interpreter'],
+    types: ['activities'],
+    packages: ['@temporalio/workflow', '@temporalio/common'],
+  },
+  activities: { folders: STEP_WORK },
+  'src/engine': { folders: [...FOUNDATIONS, 'src/shim', 'activities'] },
+  'src/runs': { folders: [...STEP_WORK, 'src/pipeline', 'src/engine', 'workflows/interpreter'] },
+  'src/cli': { folders: ['src/program', 'src/runs'] },
+};
+
+const root = resolve(import.meta.dirname, '..');
+const layerOf = (path) => Object.keys(LAYERS).find((folder) => relative(root, path).startsWith(`${folder}/`));
+
+function create(context) {
+  const layer = layerOf(context.filename);
+  if (!layer) return {};
+  const { folders, types = [], packages } = LAYERS[layer];
+
+  function check(node) {
+    const wanted = node.source?.value;
+    if (typeof wanted !== 'string') return;
+    const target = wanted.startsWith('.') && layerOf(resolve(dirname(context.filename), wanted));
+    const allowed = wanted.startsWith('.')
+      ? [layer, ...folders, ...(node.importKind === 'type' ? types : [])].includes(target)
+      : (packages?.includes(wanted) ?? true);
+    if (!allowed) context.report({ node, message: `${layer} may not import ${target || wanted}.` });
+  }
+  return {
+    ImportDeclaration: check,
+    ImportExpression: check,
+    ExportNamedDeclaration: check,
+    ExportAllDeclaration: check,
+  };
+}
+
+export default { meta: { name: 'layers' }, rules: { imports: { create } } };

@@ -1,0 +1,92 @@
+import type { Digest, Step } from './program.ts';
+import type {
+  Entry,
+  EscalationReason,
+  Fault,
+  Item,
+  Note,
+  Results,
+  RunState,
+  Spend,
+  StepId,
+  Workspace,
+} from './state.ts';
+
+export const WORKFLOW_TYPE = 'gatewalk';
+export const ANSWER_SIGNAL = 'answer';
+export const PAUSE_SIGNAL = 'pause';
+export const PROCEED_SIGNAL = 'proceed';
+export const STATE_QUERY = 'state';
+
+export const SEARCH_ATTRIBUTES = {
+  pipeline: 'GatewalkPipeline',
+  project: 'GatewalkProject',
+  status: 'GatewalkStatus',
+} as const;
+
+/** One step, as the interpreter hands it out. */
+export interface StepCall extends Entry {
+  run: string;
+  stage: string;
+  node: Step;
+  attempt: number;
+  context: Digest;
+  workspace: Workspace;
+  epoch: number;
+  scope: Scope;
+  /** Epoch milliseconds. */
+  notBefore?: number;
+  /** Why a loop's gate opened. */
+  reason?: EscalationReason;
+  /** The choice that answers this gate, in a headless run. */
+  automatic?: string;
+}
+
+/** What a step's templates may read. */
+export interface Scope {
+  stages: Results;
+  item?: Digest;
+  latest?: Note;
+  waivers: StepId[];
+  feedback: Note[];
+}
+
+/** How a step ended. It names its run, step and attempt, so that it counts for no other. */
+export type Report = { run: string; step: StepId; attempt: number; spend?: Spend; tree?: string } & Ending;
+
+export type Ending = Outcome | ({ kind: 'fault' } & Fault);
+
+export interface Outcome {
+  kind: 'outcome';
+  outcome: string;
+  /** A `StepData`. */
+  data?: Digest;
+  signature?: string;
+  /** A short digest of each finding. */
+  findings?: string[];
+  items?: Item[];
+  /** Whether a person's answer came with words. */
+  hasFeedback?: boolean;
+}
+
+export type RunEvent =
+  | { type: 'report'; report: Report; at: number }
+  | { type: 'pause'; now: boolean }
+  | { type: 'proceed' }
+  | { type: 'cancel' };
+
+/** A request from the owner, written to the store. Temporal carries only its id. */
+export type Ticket = { version: 1; run: string } & Request;
+
+export type Request =
+  | { kind: 'start'; state: RunState }
+  | { kind: 'answer'; gate: StepId; choice: string; feedback: string; by: string }
+  | { kind: 'proceed'; epoch: number };
+
+export interface RunInput {
+  ticket: string;
+  /** Whether the cluster knows Gatewalk's search attributes. */
+  searchable: boolean;
+  /** Handed on by continue-as-new. */
+  carried?: { state: RunState; answers: unknown[] };
+}

@@ -1,0 +1,39 @@
+import type { Digest } from './program.ts';
+import type { Spend, StageStatus, StepFault, StepId } from './state.ts';
+
+export type RunStatus = 'running' | 'waiting' | 'paused' | 'passed' | 'failed' | 'cancelled';
+
+export const SUMMARY_MEMO = 'gatewalk';
+
+/** A run at a glance. It is the workflow's memo, so reading it needs no worker and no replay. */
+export interface RunSummary {
+  version: 1;
+  id: string;
+  program: Digest;
+  epoch: number;
+  status: RunStatus;
+  /** A pause or a cancel is waiting for steps to end. */
+  halting?: 'paused' | 'cancelled';
+  /** One of `STAGE_CODES` for each stage. A new summary joins the history at every step, so it is kept small. */
+  stages: string;
+  steps: { id: StepId; stage: string; setback?: StepFault & { retryAt?: number } }[];
+  gates: { id: StepId; stage: string; choices: string[]; text: Digest }[];
+  spend: Spend;
+  waivers: StepId[];
+  /** Why it paused or failed. */
+  reason?: StepFault | { step: StepId; outcome: string; data?: Digest };
+  /** The `RunState` that a closed run ended in. */
+  finalState?: Digest;
+}
+
+export const STAGE_CODES: Record<StageStatus, string> = {
+  pending: '.',
+  running: 'r',
+  waiting: '?',
+  passed: 'p',
+  failed: 'f',
+  skipped: 's',
+  waived: 'w',
+};
+
+export const isLive = (status: RunStatus) => status === 'running' || status === 'waiting';

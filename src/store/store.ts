@@ -1,0 +1,53 @@
+import type { Request, Ticket } from '../program/messages.ts';
+import type { Digest } from '../program/program.ts';
+import type { Happening, Manifest, RecordEntry } from '../program/record.ts';
+import type { StepId } from '../program/state.ts';
+
+/** Everything about runs that is not Temporal's: their text, their records and their owner's requests. */
+export interface Store {
+  ids(): Promise<string[]>;
+  /** Anything may be passed as the id: whoever starts a workflow chooses it. */
+  has(id: unknown): Promise<boolean>;
+  /** The runs whose record has grown since that time. */
+  changedSince(time: number): Promise<string[]>;
+  create(manifest: Manifest): Promise<RunStore>;
+  /** The store of a run, which need not exist. */
+  run(id: string): RunStore;
+  /** Where a run's artifacts go when the user names no place. */
+  artifactDir(id: string): string;
+}
+
+export interface RunStore {
+  manifest(): Promise<Manifest>;
+  /** Removes a run that never started. */
+  discard(): Promise<void>;
+
+  put(value: unknown): Promise<Digest>;
+  get<T>(digest: Digest): Promise<T>;
+
+  append(happening: Happening): Promise<void>;
+  /** Each call of the reader gives the entries added since the last. */
+  recordReader(): () => Promise<RecordEntry[]>;
+  /** Calls the listener when the run's files may have changed, until the signal aborts. */
+  watch(listener: () => void, until: AbortSignal): void;
+
+  issue(request: Request): Promise<string>;
+  /** Anything may be passed as the id: it comes from a signal. */
+  ticket(id: unknown): Promise<Ticket | undefined>;
+  revoke(id: string): Promise<void>;
+
+  /** Gives the epoch to the first claim, and returns the one that holds it. */
+  claimEpoch(epoch: number, claim: EpochClaim): Promise<EpochClaim>;
+  currentEpoch(): Promise<(EpochClaim & { epoch: number }) | undefined>;
+
+  /** A folder on this machine, for the step's logs and its shim. */
+  stepDir(step: StepId): string;
+  /** A folder on this machine, for the workspace's private files. */
+  workspaceDir(): string;
+}
+
+export interface EpochClaim {
+  /** The first of the Temporal executions that carry the epoch. */
+  execution: string;
+  ticket: string;
+}
