@@ -1,0 +1,23 @@
+import { proxyActivities, proxyLocalActivities } from '@temporalio/workflow';
+import type { Activities } from '../activities/index.ts';
+import type { StepCall } from '../src/program/messages.ts';
+
+/** Work on the store alone, quick enough to run inside the workflow task. */
+export const bookkeeping = proxyLocalActivities<Activities>({
+  startToCloseTimeout: '1 minute',
+  retry: { maximumInterval: '30 seconds' },
+});
+
+/**
+ * Temporal retries these without limit, because a retry only attaches to the step's shim again.
+ * Real faults come back as reports, and the interpreter counts those. The shim enforces the step's timeouts.
+ */
+export const stepActivities = (call: StepCall) =>
+  proxyActivities<Activities>({
+    taskQueue: call.workspace.queue,
+    summary: call.id,
+    startToCloseTimeout: '365 days',
+    heartbeatTimeout: '5 seconds',
+    cancellationType: 'TRY_CANCEL',
+    retry: { initialInterval: '100 milliseconds', maximumInterval: '2 seconds' },
+  });

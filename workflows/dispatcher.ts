@@ -1,0 +1,92 @@
+import { CancellationScope, sleep } from '@temporalio/workflow';
+import type { Report, StepCall } from '../src/program/messages.ts';
+import type { Digest } from '../src/program/program.ts';
+import { bookkeeping, stepActivities } from './activity-proxies.ts';
+
+interface Job {
+  call: StepCall;
+  scope: CancellationScope;
+  /** `idle` jobs (a timer, an open gate) hold nothing that must be waited for. */
+  phase: 'idle' | 'working' | 'stopping';
+}
+
+const keyOf = ({ id, attempt }: StepCall) => `${id}@${attempt}`;
+
+/** Keeps Temporal's activities and timers in line with the calls that the interpreter wants. */
+export function createDispatcher(onChange: (report?: Report) => void) {
+  const jobs = new Map<string, Job>();
+  const gateTexts = new Map<string, Digest>();
+
+  async function perform(job: Job): Promise<Report | undefined> {
+    const { call } = job;
+    const delay = (call.notBefore ?? 0) - Date.now();
+    if (delay > 0) {
+      job.phase = 'idle';
+      await sleep(delay, { summary: `${call.id}: waiting to try again` });
+      // Dispatching may have been held back meanwhile, so the next `reconcile` starts it.
+      return undefined;
+    }
+    if (call.node.kind === 'action') return uncancellable(() => bookkeeping.runAction(call));
+    if (call.node.kind !== 'gate')
+      return stepActivities(call)[call.node.kind === 'agent' ? 'runAgent' : 'runCommand'](call);
+    const opened = await uncancellable(() => bookkeeping.openGate(call));
+    if (typeof opened !== 'string') return opened;
+    gateTexts.set(call.id, opened);
+    return undefined;
+  }
+
+  async function supervise(job: Job) {
+    const { call } = job;
+    const report = await job.scope.run(() => perform(job)).catch(() => (job.phase === 'idle' ? undefined : stop(call)));
+    jobs.delete(keyOf(call));
+    onChange(report && vetted(call, report));
+  }
+
+  return {
+    gateTexts: gateTexts as ReadonlyMap<string, Digest>,
+    isBusy: () => jobs.size > 0,
+
+    /** Stops what is no longer wanted. With `hold`, it starts nothing and lets working steps finish. */
+    reconcile(wanted: StepCall[], hold: boolean) {
+      const keys = new Set(wanted.map(keyOf));
+      for (const id of gateTexts.keys()) if (!wanted.some((call) => call.id === id)) gateTexts.delete(id);
+      for (const [key, job] of jobs) {
+        if (keys.has(key) && !(hold && job.phase === 'idle')) continue;
+        if (job.phase === 'working') job.phase = 'stopping';
+        job.scope.cancel();
+      }
+      // A step that is being stopped may still write to the workspace.
+      if (hold || [...jobs.values()].some((job) => job.phase === 'stopping')) return;
+      for (const call of wanted) {
+        if (jobs.has(keyOf(call)) || gateTexts.has(call.id)) continue;
+        const job: Job = { call, scope: new CancellationScope(), phase: 'working' };
+        jobs.set(keyOf(call), job);
+        void supervise(job);
+      }
+    },
+  };
+}
+
+const uncancellable = <T>(work: () => Promise<T>) => CancellationScope.nonCancellable(work);
+
+/**
+ * A cancelled activity only lets go of its shim, and after a crash none may be attending it at all.
+ * So stopping is an activity of its own, which also brings back what the step had spent or finished.
+ */
+async function stop(call: StepCall): Promise<Report> {
+  if (call.node.kind !== 'agent' && call.node.kind !== 'command') return blocked(call);
+  return uncancellable(() => stepActivities(call).stopStep(call)).catch(() => blocked(call));
+}
+
+/** Anyone who can reach Temporal can complete an activity, with a result copied from another step. */
+function vetted(call: StepCall, report: Report): Report {
+  return report.run === call.run && report.step === call.id && report.attempt === call.attempt ? report : blocked(call);
+}
+
+const blocked = ({ run, id, attempt }: StepCall): Report => ({
+  run,
+  step: id,
+  attempt,
+  kind: 'fault',
+  cause: 'blocked',
+});

@@ -1,0 +1,99 @@
+import {
+  ApplicationFailure,
+  CancellationScope,
+  CancelledFailure,
+  condition,
+  continueAsNew,
+  defineQuery,
+  defineSignal,
+  setHandler,
+  upsertMemo,
+  workflowInfo,
+} from '@temporalio/workflow';
+import {
+  ANSWER_SIGNAL,
+  PAUSE_SIGNAL,
+  PROCEED_SIGNAL,
+  STATE_QUERY,
+  type RunEvent,
+  type RunInput,
+} from '../src/program/messages.ts';
+import { isRecord } from '../src/program/own.ts';
+import type { Program } from '../src/program/program.ts';
+import type { RunState } from '../src/program/state.ts';
+import { SUMMARY_MEMO, type RunSummary } from '../src/program/summary.ts';
+import { bookkeeping } from './activity-proxies.ts';
+import { createDispatcher } from './dispatcher.ts';
+import { endStatus, transition, wantedCalls } from './interpreter/run.ts';
+import { summarise } from './interpreter/summarise.ts';
+import { createPublisher } from './publisher.ts';
+
+/** One run. It decides nothing itself: it feeds events to the interpreter and carries out what that wants. */
+export async function gatewalk(input: RunInput): Promise<RunSummary> {
+  const { cancelRequested } = CancellationScope.current();
+  const summary = await CancellationScope.nonCancellable(async () => {
+    const { workflowId: run, firstExecutionRunId: execution } = workflowInfo();
+    const admitted = await bookkeeping.admit({ run, execution, ticket: input?.ticket });
+    if (admitted?.state?.id !== run) {
+      upsertMemo({ [SUMMARY_MEMO]: null });
+      throw ApplicationFailure.nonRetryable('Only the owner can start a run, with `gatewalk run`', 'NotAdmitted');
+    }
+    return drive(input, admitted.program, input.carried?.state ?? admitted.state, cancelRequested);
+  });
+  if (summary.status === 'failed')
+    throw ApplicationFailure.nonRetryable(`Failed at ${summary.reason?.step}`, 'RunFailed');
+  if (summary.status === 'cancelled' && CancellationScope.current().consideredCancelled) {
+    throw new CancelledFailure('The run was cancelled');
+  }
+  return summary;
+}
+
+async function drive(input: RunInput, program: Program, initial: RunState, cancelRequested: Promise<never>) {
+  let state = initial;
+  let changed = false;
+  const answers = [...(input.carried?.answers ?? [])];
+  const apply = (event?: RunEvent) => {
+    if (event) state = transition(program, state, event);
+    changed = true;
+  };
+  const dispatcher = createDispatcher((report) => apply(report && { type: 'report', report, at: Date.now() }));
+  const publish = createPublisher(input.searchable);
+
+  cancelRequested.catch(() => apply({ type: 'cancel' }));
+  setHandler(defineQuery<RunState>(STATE_QUERY), () => state);
+  setHandler(defineSignal<[unknown]>(ANSWER_SIGNAL), (answer) => void answers.push(answer));
+  setHandler(defineSignal<[unknown]>(PAUSE_SIGNAL), (how) => apply({ type: 'pause', now: isRecord(how) && !!how.now }));
+  setHandler(defineSignal<[unknown]>(PROCEED_SIGNAL), async (signal) => {
+    const allowed: unknown = await bookkeeping.mayProceed({ run: state.id, epoch: state.epoch, signal });
+    if (allowed === true) apply({ type: 'proceed' });
+  });
+  // A cancel or pause that came before the start takes hold before anything is dispatched.
+  await Promise.resolve();
+
+  for (;;) {
+    changed = false;
+    const wanted = state.halt?.drain === false ? [] : wantedCalls(program, state);
+    const rollingOver = workflowInfo().continueAsNewSuggested;
+    dispatcher.reconcile(wanted, state.halt !== undefined || rollingOver);
+    if (!dispatcher.isBusy()) {
+      if (endStatus(state)) break;
+      if (rollingOver) return continueAsNew<typeof gatewalk>({ ...input, carried: { state, answers } });
+    }
+    publish(summarise(program, state, dispatcher));
+
+    // One at a time, so that of two answers to a gate the second finds it closed.
+    const gates = state.halt ? [] : wanted.filter((call) => call.node.kind === 'gate');
+    if (answers.length > 0) {
+      const signal = answers.shift();
+      const report = gates.length > 0 && (await bookkeeping.takeAnswer({ gates, signal }));
+      if (report) apply({ type: 'report', report, at: Date.now() });
+    } else {
+      await condition(() => changed || answers.length > 0);
+    }
+  }
+
+  const closed = summarise(program, state, { closed: true });
+  const summary = { ...closed, finalState: await bookkeeping.close({ state, summary: closed }) };
+  publish(summary);
+  return summary;
+}

@@ -1,0 +1,93 @@
+import type { ForEach, Parallel, Stage } from '../../src/program/program.ts';
+import type {
+  Branch,
+  BranchesCursor,
+  Cursor,
+  Entry,
+  Finished,
+  Item,
+  Progress,
+  Result,
+} from '../../src/program/state.ts';
+import { mapSteps } from './map-steps.ts';
+import { childId, type Enter } from './sequence.ts';
+import { interrupt } from './step.ts';
+
+type Container = Parallel | ForEach;
+
+/** What runs in a branch: a member of the block, or the body once more. */
+export function branchStage(node: Container, index: number): Stage {
+  const stage = node.kind === 'parallel' ? node.stages[index] : { name: '', node: node.body, on: {} };
+  if (!stage) throw new Error(`The program has no branch ${index}`);
+  return stage;
+}
+
+export function startBranches(node: Container, entry: Entry, items: Item[] | undefined, enter: Enter): Progress {
+  const branches = (node.kind === 'parallel' ? node.stages : (items ?? [])).map(() => ({ round: 0 }));
+  return continueBranches(node, { kind: 'branches', entry, items, branches }, enter);
+}
+
+/** Fills the free slots, and finishes once nothing is left to wait for. */
+export function continueBranches(node: Container, from: BranchesCursor, enter: Enter): Progress {
+  const failure = from.branches.map(finished).find((done) => done?.result.status === 'failed');
+  if (failure && node.failFast) return fail(node, from, failure.result, enter);
+  const cursor = fill(node, from, enter);
+  if (cursor.branches.some(isWorking)) return cursor;
+  if (failure) return fail(node, cursor, failure.result, enter);
+  const result: Result = {
+    step: cursor.entry.id,
+    outcome: 'pass',
+    status: 'passed',
+    inner: innerResults(node, cursor),
+  };
+  const notes = new Map(cursor.branches.flatMap((branch) => finished(branch)?.notes ?? []).map((n) => [n.step, n]));
+  return { kind: 'finished', result, notes: [...notes.values()] };
+}
+
+export function innerResults(node: Container, { branches }: BranchesCursor) {
+  const results = branches.map((branch) => finished(branch)?.result);
+  if (node.kind === 'for_each') return results.map((result) => result?.inner?.[0] ?? {});
+  return [Object.fromEntries(results.flatMap((result, i) => (result ? [[branchStage(node, i).name, result]] : [])))];
+}
+
+const finished = ({ progress }: Branch): Finished | undefined => (progress?.kind === 'finished' ? progress : undefined);
+const isWorking = (branch: Branch) => branch.progress !== undefined && !finished(branch);
+
+function fill(node: Container, cursor: BranchesCursor, enter: Enter): BranchesCursor {
+  let free = node.concurrency - cursor.branches.filter(isWorking).length;
+  const isReady = (index: number) =>
+    (cursor.items?.[index]?.after ?? []).every((earlier) => {
+      const status = finished(cursor.branches[earlier] ?? { round: 0 })?.result.status;
+      return status !== undefined && status !== 'failed';
+    });
+  const branches = cursor.branches.map((branch, index) => {
+    if (branch.progress || free <= 0 || !isReady(index)) return branch;
+    free -= 1;
+    return nextRound(node, cursor.entry, index, branch, enter);
+  });
+  return { ...cursor, branches };
+}
+
+function nextRound(node: Container, entry: Entry, index: number, branch: Branch, enter: Enter): Branch {
+  const stage = branchStage(node, index);
+  const round = branch.round + 1;
+  const id = node.kind === 'parallel' ? childId(entry.id, stage.name, round) : `${entry.id}[${index + 1}]`;
+  return { round, progress: enter(stage, { id, round, notes: entry.notes }) };
+}
+
+/** The branches that passed stay passed on a resume; only the failed and the stopped ones go on. */
+function fail(node: Container, cursor: BranchesCursor, cause: Result, enter: Enter): Finished {
+  const branches = cursor.branches.map((branch, index): Branch => {
+    const { progress } = branch;
+    if (!progress) return branch;
+    if (progress.kind !== 'finished') return { ...branch, progress: mapSteps(progress, interrupt) };
+    if (progress.result.status !== 'failed') return branch;
+    return progress.restart
+      ? { ...branch, progress: progress.restart }
+      : nextRound(node, cursor.entry, index, branch, enter);
+  });
+  const restart: Cursor = { ...cursor, branches };
+  const fault = cursor.branches.map((branch) => finished(branch)?.result).find((result) => result?.fault);
+  const result: Result = { ...(fault ?? cause), outcome: 'fail', inner: innerResults(node, cursor) };
+  return { kind: 'finished', result, notes: [], restart };
+}

@@ -1,0 +1,103 @@
+import type { Report, RunEvent, StepCall } from '../../src/program/messages.ts';
+import { own } from '../../src/program/own.ts';
+import type { Program } from '../../src/program/program.ts';
+import { addSpend, NO_SPEND, type Halt, type Results, type RunState } from '../../src/program/state.ts';
+import { liveSteps, mainStage, postStage, waiversIn, type LiveStep } from './live-steps.ts';
+import { deliver, enter } from './tree.ts';
+
+export function initialState(
+  program: Program,
+  given: Pick<RunState, 'id' | 'program' | 'headless' | 'workspace'>,
+): RunState {
+  const main = enter(mainStage(program), { id: '', round: 1, notes: [] });
+  return { version: 1, ...given, epoch: 1, main, spend: NO_SPEND, feedback: [] };
+}
+
+/** The one function that advances a run. What should then be going on is given by `wantedCalls`. */
+export function transition(program: Program, state: RunState, event: RunEvent): RunState {
+  switch (event.type) {
+    case 'report':
+      return afterReport(program, state, event.report, event.at);
+    case 'cancel':
+      return { ...state, halt: { status: 'cancelled', drain: false } };
+    case 'pause':
+      return { ...state, halt: pauseOver(state.halt, !event.now) };
+    case 'proceed':
+      return state.halt?.drain && !state.halt.fault ? { ...state, halt: undefined } : state;
+  }
+}
+
+const pauseOver = (halt: Halt | undefined, drain: boolean): Halt => ({
+  status: 'paused',
+  ...halt,
+  drain: drain && (halt?.drain ?? true),
+});
+
+function afterReport(program: Program, before: RunState, report: Report, at: number): RunState {
+  if (report.run !== before.id) return before;
+  const state = advance(program, before, report, at);
+  const said = report.kind === 'outcome' && report.hasFeedback ? report : undefined;
+  const note = said?.data && { step: said.step, outcome: said.outcome, data: said.data, fromPerson: true };
+  return {
+    ...state,
+    halt: state.halt ?? stalled(program, state),
+    spend: addSpend(state.spend, report.spend),
+    workspace: { ...state.workspace, tree: report.tree ?? state.workspace.tree },
+    feedback: note ? [...state.feedback, note] : state.feedback,
+  };
+}
+
+function advance(program: Program, state: RunState, report: Report, at: number): RunState {
+  if (state.main.kind === 'finished') {
+    if (!state.post || state.post.kind === 'finished') return state;
+    return { ...state, post: deliver(postStage(program), state.post, report, at) };
+  }
+  const main = deliver(mainStage(program), state.main, report, at);
+  if (main.kind !== 'finished' || program.post.stages.length === 0) return { ...state, main };
+  // A run ends at most once in an epoch, so the epoch keeps these ids apart.
+  return { ...state, main, post: enter(postStage(program), { id: `post#${state.epoch}`, round: 1, notes: [] }) };
+}
+
+function stalled(program: Program, state: RunState): Halt | undefined {
+  for (const { id, cursor } of liveSteps(program, state)) {
+    if (cursor.setback && cursor.setback.retryAt === undefined) {
+      return { status: 'paused', drain: true, fault: { ...cursor.setback, step: id } };
+    }
+  }
+  return undefined;
+}
+
+/** How the run has ended, or will have once its working steps are gone. */
+export function endStatus({ main, post, halt }: RunState) {
+  if (main.kind !== 'finished' || (post && post.kind !== 'finished')) return halt?.status;
+  return main.result.status === 'passed' ? 'passed' : 'failed';
+}
+
+/** The steps that should be running and the gates that should be open, were the run not halted. */
+export function wantedCalls(program: Program, state: RunState): StepCall[] {
+  return liveSteps(program, state).map((step) => toCall(program, state, step));
+}
+
+function toCall(program: Program, state: RunState, step: LiveStep): StepCall {
+  const { id, stage, node, cursor, frames, item, latest, reason } = step;
+  const stages: Results = {};
+  for (const name of node.reads) {
+    const result = frames.map((results) => own(results, name)).find(Boolean);
+    if (result) stages[name] = result;
+  }
+  return {
+    ...cursor.entry,
+    run: state.id,
+    id,
+    stage,
+    node,
+    attempt: cursor.attempt,
+    context: program.context,
+    workspace: state.workspace,
+    epoch: state.epoch,
+    scope: { stages, item, latest, waivers: waiversIn(frames), feedback: state.feedback },
+    notBefore: cursor.setback?.retryAt,
+    reason,
+    automatic: state.headless && node.kind === 'gate' ? node.headless : undefined,
+  };
+}
