@@ -1,0 +1,53 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import type { Briefing, Deliverables } from '../src/agents/prompt.ts';
+import { schemaForModel } from '../src/agents/schema-shape.ts';
+import { GatewalkError, messageOf } from '../src/program/errors.ts';
+import type { AgentSpec } from '../src/program/specs.ts';
+import { readText } from '../src/store/read-text.ts';
+import { render, renderPath } from '../src/templates/render.ts';
+import { readNote, type StepContext } from './step-context.ts';
+
+export type AgentStep = StepContext<AgentSpec>;
+
+export function deliverablesOf({ spec, values, cwd, outputsFile }: AgentStep): Deliverables {
+  const { schema, verdicts } = spec;
+  const isLoosened = schema && !isDeepStrictEqual({ ...schemaForModel(schema), $schema: 0 }, { ...schema, $schema: 0 });
+  return {
+    output: spec.output && resolve(cwd, renderPath(spec.output, values)),
+    savedForIt: spec.readOnly,
+    outputs: Object.keys(spec.outputs).length > 0 ? { path: outputsFile, keys: spec.outputs } : undefined,
+    verdicts,
+    fullSchema: isLoosened ? schema : undefined,
+  };
+}
+
+export async function briefingOf(step: AgentStep): Promise<Briefing> {
+  const { spec, values, call, store } = step;
+  const notes = call.notes.map(async (note, index) => {
+    const read = await readNote(store, note);
+    const path = join(notesDir(step), `${index + 1}.md`);
+    await mkdir(notesDir(step), { recursive: true });
+    await writeFile(path, read.text);
+    return { ...read, path };
+  });
+  return {
+    task: taskOf(step),
+    inputs: spec.inputs.map((input) => renderPath(input, values)),
+    notes: await Promise.all(notes),
+    round: call.round,
+  };
+}
+
+export const notesDir = ({ dir }: AgentStep) => join(dir, 'notes');
+
+function taskOf({ spec: { task }, values, cwd }: AgentStep) {
+  if ('text' in task) return render(task.text, values);
+  const path = resolve(cwd, renderPath(task.file, values));
+  try {
+    return readText(path);
+  } catch (cause) {
+    throw new GatewalkError(`The task file ${path} ${messageOf(cause)}.`, { cause });
+  }
+}

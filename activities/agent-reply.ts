@@ -1,0 +1,128 @@
+import { createHash } from 'node:crypto';
+import { createReadStream } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
+import { pipeline } from 'node:stream/promises';
+import type { Deliverables } from '../src/agents/prompt.ts';
+import { outcomesOf, pointerPath } from '../src/agents/schema-shape.ts';
+import { normaliseLine, proseLines, readVerdict } from '../src/agents/verdict.ts';
+import type { Outcome } from '../src/program/messages.ts';
+import { isRecord } from '../src/program/own.ts';
+import type { AgentSpec, StepData } from '../src/program/specs.ts';
+import { shortDigestOf } from '../src/store/digest.ts';
+import { toText, valueAt } from '../src/templates/render.ts';
+import type { AgentStep } from './agent-brief.ts';
+import { readOutputs, type WatchedFiles } from './step-files.ts';
+
+const MAX_FINDINGS = 50;
+
+/** What an agent said as it ended. */
+export interface Reply {
+  message: string;
+  result?: unknown;
+  toolCalls: number;
+  deniedCalls: number;
+}
+
+/**
+ * Turns an agent's replies (its own, then any to a reminder) into an outcome, or says what they lack.
+ * Nothing is taken on trust: files must have been written by this step, and results must fit their schema.
+ */
+export async function acceptReplies(
+  step: AgentStep,
+  replies: Reply[],
+  { output, savedForIt }: Deliverables,
+  files: WatchedFiles,
+): Promise<Outcome | { kind: 'lacking'; problems: string[] }> {
+  const { spec, store } = step;
+  const result = replies.findLast((reply) => reply.result !== undefined)?.result;
+  const decision = spec.verdicts ? byVerdict(spec.verdicts, replies) : await byResult(spec, result);
+  const declared = await readOutputs(step.outputsFile, Object.keys(spec.outputs), files);
+  const summary = summaryOf(spec, replies, result);
+  const mustWrite = output !== undefined && !savedForIt;
+  const hasEvidence = spec.verdicts || spec.schema || mustWrite || Object.keys(spec.outputs).length > 0;
+  const problems = [
+    decision.problem,
+    declared.problem,
+    mustWrite &&
+      !(await files.isWritten(output)) &&
+      `The output file ${output} was not written by this step, or is empty.`,
+    output && savedForIt && !summary && 'The final message, which is the output, is empty.',
+    !hasEvidence && idleness(replies),
+  ].filter((problem) => typeof problem === 'string' && problem !== '') as string[];
+  if (problems.length > 0 || decision.outcome === undefined) return { kind: 'lacking', problems };
+
+  if (output && savedForIt) await writeFile(output, `${summary}\n`);
+  const pointed = Object.entries(spec.pointers).map(([name, pointer]) => [name, valueAt(result, pointerPath(pointer))]);
+  const outputs = { ...(isRecord(result) && result), ...Object.fromEntries(pointed), ...declared.outputs };
+  const feedback = mustWrite ? `${summary}\n\nIts output is in: ${output}` : summary;
+  return {
+    kind: 'outcome',
+    outcome: decision.outcome,
+    data: await store.put({ summary, feedback, outputs } satisfies StepData),
+    // What a writer says about its work is not work. What a read-only agent says is all of it.
+    signature: shortDigestOf([
+      decision.outcome,
+      outputs,
+      spec.readOnly && summary,
+      mustWrite && (await hashFile(output)),
+    ]),
+    findings: findingsIn(result, summary),
+  };
+}
+
+type Decision = { outcome?: string; problem?: string };
+
+/** The latest reply that says anything about a verdict decides. */
+function byVerdict(verdicts: Record<string, string>, replies: Reply[]): Decision {
+  const verdict = replies
+    .map(({ message }) => readVerdict(message, verdicts))
+    .findLast((each) => 'outcome' in each || each.problem === 'conflicting');
+  if (verdict && 'outcome' in verdict) return verdict;
+  return { problem: `The final message has ${verdict ? 'verdicts that disagree' : 'no verdict line'}.` };
+}
+
+async function byResult({ schema }: AgentSpec, result: unknown): Promise<Decision> {
+  if (!schema) return { outcome: 'pass' };
+  if (result === undefined) return { problem: 'No structured result was given.' };
+  const { validatorFor } = await import('../src/agents/result-schema.ts');
+  const misfit = validatorFor(schema)(result);
+  if (misfit) return { problem: `The structured result does not fit its schema: ${misfit}.` };
+  const outcomes = outcomesOf(schema);
+  const outcome = outcomes ? outcomes.find((each) => each === valueAt(result, ['outcome'])) : 'pass';
+  return outcome === undefined
+    ? { problem: `The structured result needs an "outcome": ${outcomes?.join(', ')}.` }
+    : { outcome };
+}
+
+function summaryOf({ schema }: AgentSpec, replies: Reply[], result: unknown) {
+  if (schema) return toText(result);
+  return replies
+    .map(({ message }) => message.trim())
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+/** `claude` ends in success in both of these cases. */
+function idleness(replies: Reply[]) {
+  const calls = replies.reduce((sum, reply) => sum + reply.toolCalls, 0);
+  const denied = replies.reduce((sum, reply) => sum + reply.deniedCalls, 0);
+  if (calls > 0) return denied >= calls && 'Every tool call was denied, so nothing was done.';
+  return replies.every(({ message }) => !message.trim()) && 'The reply was empty, and no tool was used.';
+}
+
+/** The result's `findings` or `issues`, or else the list items of the message. */
+function findingsIn(result: unknown, message: string): string[] {
+  const listed = valueAt(result, ['findings']) ?? valueAt(result, ['issues']);
+  const findings = Array.isArray(listed)
+    ? listed.map(toText)
+    : proseLines(message).prose.flatMap((line) => /^(?:[-*+]|\d+[.)]) +(.+)/.exec(line)?.[1] ?? []);
+  // Line numbers move as the code around a finding changes.
+  const digests = findings.map((finding) => shortDigestOf(normaliseLine(finding).replace(/\d+/g, '')));
+  return [...new Set(digests)].slice(0, MAX_FINDINGS);
+}
+
+async function hashFile(path: string) {
+  const hash = createHash('sha256');
+  await pipeline(createReadStream(path), hash);
+  return hash.digest('hex');
+}

@@ -1,0 +1,67 @@
+import { spawnSync } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+
+/** A pid with its start time, so that a pid which the system has reused is never taken for ours. */
+export interface ProcessId {
+  pid: number;
+  started: string;
+}
+
+export interface ProcessRow extends ProcessId {
+  parent: number;
+  /** Whether its environment holds the text that was asked about. */
+  marked: boolean;
+}
+
+/** The living processes. One that has exited, but has not been waited for, is not among them. */
+export interface ProcessTable {
+  find(pid: number): ProcessId | undefined;
+  all(mark: string): ProcessRow[];
+}
+
+function readProc(path: string) {
+  try {
+    return readFileSync(`/proc/${path}`, 'latin1');
+  } catch {
+    return '';
+  }
+}
+
+function procRow(pid: number) {
+  const stat = readProc(`${pid}/stat`);
+  // The name in brackets may hold anything, so fields are counted from its end. See proc_pid_stat(5).
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  if (!stat || fields[0] === 'Z' || fields[0] === 'X') return undefined;
+  return { pid, parent: Number(fields[1]), started: `${bootId}+${fields[19]}` };
+}
+
+const bootId = readProc('sys/kernel/random/boot_id').trim();
+
+export const procTable: ProcessTable = {
+  find: procRow,
+  all: (mark) =>
+    readdirSync('/proc').flatMap((name) => {
+      const row = /^\d+$/.test(name) ? procRow(Number(name)) : undefined;
+      return row ? [{ ...row, marked: readProc(`${name}/environ`).includes(mark) }] : [];
+    }),
+};
+
+function psRows(selection: string[], mark: string): ProcessRow[] {
+  const { stdout } = spawnSync('/bin/ps', [...selection, '-o', 'pid=,ppid=,state=,lstart=,command='], {
+    encoding: 'utf8',
+    env: { LC_ALL: 'C', TZ: 'UTC' },
+    maxBuffer: 2 ** 28,
+  });
+  return (stdout ?? '').split('\n').flatMap((line) => {
+    const [, pid, parent, started] = /^\s*(\d+)\s+(\d+)\s+[^Z\s]\S*\s+(\w{3} \w{3} +\d+ [\d:]+ \d{4})/.exec(line) ?? [];
+    return started ? [{ pid: Number(pid), parent: Number(parent), started, marked: line.includes(mark) }] : [];
+  });
+}
+
+/** For systems with no /proc. BSD's `e` appends each process's environment to its command. */
+export const psTable: ProcessTable = {
+  find: (pid) => psRows(['-p', String(pid)], '')[0],
+  all: (mark) => psRows(['axeww'], mark),
+};
+
+export const processTable = process.platform === 'linux' ? procTable : psTable;

@@ -1,0 +1,124 @@
+import { once } from 'node:events';
+import { openSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import type { Readable } from 'node:stream';
+import { finished } from 'node:stream/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../program/errors.ts';
+import { processesOf, reap } from './processes.ts';
+import { LAUNCH_FILES, MAX_OUTPUT_BYTES, TAIL_BYTES, type Exit, type Order } from './protocol.ts';
+import { spawnJob } from './spawn-job.ts';
+import { createTail } from './tail.ts';
+
+const TICK_MS = 100;
+const LINGER_MS = 5000;
+const STOP_GRACE_MS = 1500;
+const REAP_GRACE_MS = 500;
+const DRAIN_MS = 500;
+
+/** Runs a job to its end, and leaves none of its processes behind. */
+export async function supervise(order: Order, stopRequested: Promise<unknown>): Promise<Exit> {
+  const { job, dir, mark } = order;
+  const tails = { stdout: createTail(TAIL_BYTES), stderr: createTail(TAIL_BYTES), output: createTail(TAIL_BYTES) };
+  const log = openSync(join(dir, LAUNCH_FILES.output), 'a');
+  const watchdog = createWatchdog(order);
+
+  let spawned;
+  try {
+    spawned = spawnJob(order);
+    await once(spawned.child, 'spawn');
+  } catch (error) {
+    const nothing = { code: null, signal: null, elapsedMs: 0, stdout: '', output: '' };
+    return { version: 1, reason: 'not_started', ...nothing, stderr: messageOf(error) };
+  }
+  const { child } = spawned;
+  const exited = once(child, 'exit');
+  const drained = Promise.allSettled([finished(spawned.stdout), finished(spawned.stderr)]);
+  for (const name of ['stdout', 'stderr'] as const) {
+    spawned[name].on('data', (chunk: Buffer) => {
+      tails[name].add(chunk);
+      tails.output.add(chunk);
+      watchdog.heard(chunk.length);
+      if (name === 'stdout' || !job.events) writeFileSync(log, chunk);
+    });
+  }
+  if (job.events) onEvent(spawned.stdout, job.events.last, watchdog.finishing);
+
+  const reason = await Promise.race([
+    exited.then(() => 'exited' as const),
+    stopRequested.then(() => 'stopped' as const),
+    watchdog.alarm,
+  ]);
+  const signalGroup = (name: NodeJS.Signals) => {
+    try {
+      if (child.pid) process.kill(-child.pid, name);
+    } catch {
+      // The group is empty.
+    }
+  };
+  // Listed while their parents live: one that has dropped the mark can be found only through them.
+  const known = reason === 'exited' ? [] : processesOf(mark);
+  if (reason !== 'exited') {
+    signalGroup(job.events?.stopSignal ?? 'SIGTERM');
+    await Promise.race([exited, sleep(STOP_GRACE_MS)]);
+  }
+  await reap(mark, REAP_GRACE_MS, known);
+  signalGroup('SIGKILL');
+  await Promise.race([Promise.all([exited, drained]), sleep(DRAIN_MS)]);
+  return {
+    version: 1,
+    reason,
+    code: child.exitCode,
+    signal: child.signalCode,
+    elapsedMs: watchdog.elapsedMs(),
+    stdout: tails.stdout.text(),
+    stderr: tails.stderr.text(),
+    output: tails.output.text(),
+  };
+}
+
+function onEvent(stream: Readable, type: string, listener: () => void) {
+  createInterface({ input: stream }).on('line', (line) => {
+    try {
+      if (line.includes(`"${type}"`) && (JSON.parse(line) as { type?: string }).type === type) listener();
+    } catch {
+      // Not an event.
+    }
+  });
+}
+
+/** It counts ticks, not the clock, so that a laptop's sleep is not held against the job. */
+function createWatchdog({ job, dir, unattendedMs }: Order) {
+  let now = 0;
+  let bytes = 0;
+  let heardAt = 0;
+  let finishedAt = Infinity;
+  let attended = { at: 0, stamp: 0 };
+
+  function overdue(): Exit['reason'] | undefined {
+    const stamp = statSync(join(dir, LAUNCH_FILES.attended), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    if (stamp !== attended.stamp) attended = { at: now, stamp };
+    if (finishedAt <= now) return now - finishedAt >= LINGER_MS ? 'lingered' : undefined;
+    if (bytes > MAX_OUTPUT_BYTES) return 'too_much_output';
+    if (now >= job.timeouts.totalMs) return 'timeout';
+    if (now - heardAt >= (job.timeouts.idleMs ?? Infinity)) return 'idle';
+    return now - attended.at >= unattendedMs ? 'stopped' : undefined;
+  }
+
+  return {
+    elapsedMs: () => now,
+    finishing: () => void (finishedAt = Math.min(finishedAt, now)),
+    heard(length: number) {
+      bytes += length;
+      heardAt = now;
+    },
+    alarm: new Promise<Exit['reason']>((resolve) => {
+      setInterval(() => {
+        now += TICK_MS;
+        const reason = overdue();
+        if (reason) resolve(reason);
+      }, TICK_MS);
+    }),
+  };
+}
