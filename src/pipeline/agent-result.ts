@@ -1,0 +1,81 @@
+import { join, resolve } from 'node:path';
+import { validatorFor } from '../agents/result-schema.ts';
+import { fieldsOf, outcomesOf, pointerPath } from '../agents/schema-shape.ts';
+import { normaliseLine, readVerdict } from '../agents/verdict.ts';
+import { messageOf } from '../program/errors.ts';
+import { isRecord } from '../program/own.ts';
+import type { JsonSchema } from '../program/specs.ts';
+import { libraryPath } from '../store/package.ts';
+import { isFile } from '../store/read-text.ts';
+import { suggest } from '../templates/suggest.ts';
+import type { Compilation } from './compilation.ts';
+import { NAME } from './fields.ts';
+import { readYaml, type At } from './yaml-file.ts';
+
+/** The schema goes to `claude` as one argument. */
+const MAX_SCHEMA_BYTES = 100_000;
+
+export function checkVerdicts(verdicts: Record<string, string>, at: At) {
+  if (Object.keys(verdicts).length === 0) at.error('Give at least one verdict, as in: pass: "VERDICT: PASS".');
+  for (const [outcome, line] of Object.entries(verdicts)) {
+    const twin = Object.keys(verdicts).find((other) => normaliseLine(verdicts[other] ?? '') === normaliseLine(line));
+    if (twin !== outcome) at.in(outcome).error(`This line cannot be told from the one for "${twin}".`);
+    else if (line.trim().includes('\n') || !normaliseLine(line) || !('outcome' in readVerdict(line, verdicts))) {
+      at.in(outcome).error('A verdict is one line of words, and not a list item or a quotation.');
+    }
+  }
+}
+
+/** Reads a schema that is written in place, or named by its file. */
+export function loadSchema(
+  written: unknown,
+  at: At,
+  { sources, pipelineDir, projectDir }: Compilation,
+): JsonSchema | undefined {
+  let where: At | undefined = at;
+  if (typeof written === 'string') {
+    const folders = [
+      pipelineDir,
+      projectDir,
+      join(pipelineDir, 'schemas'),
+      join(projectDir, '.claude/schemas'),
+      libraryPath('schemas'),
+    ];
+    const file = folders.map((folder) => resolve(folder, written)).find(isFile);
+    if (!file) at.error(`There is no ${written} beside the pipeline, in the project or in .claude/schemas.`);
+    where = file ? readYaml(file, sources, at)?.at : undefined;
+  }
+  const schema = where?.typed();
+  const problem = where && schemaProblem(schema);
+  if (problem) where?.error(problem);
+  return isRecord(schema) && !problem ? schema : undefined;
+}
+
+function schemaProblem(schema: unknown): string | undefined {
+  if (!isRecord(schema) || (schema.type ?? 'object') !== 'object') return 'A schema must describe an object.';
+  if (Buffer.byteLength(JSON.stringify(schema)) > MAX_SCHEMA_BYTES)
+    return `A schema can be ${MAX_SCHEMA_BYTES} bytes at most.`;
+  try {
+    validatorFor(schema);
+  } catch (error) {
+    return `This is not a valid JSON Schema: ${messageOf(error)}.`;
+  }
+  const outcomes = outcomesOf(schema);
+  if (outcomes?.length === 0)
+    return 'The schema\'s "outcome" must list its values in an "enum", so that routes can be checked.';
+  const odd = outcomes?.find((outcome) => !NAME.pattern.test(outcome));
+  return odd === undefined ? undefined : `The outcome "${odd}" cannot be routed. ${NAME.rule}`;
+}
+
+/** With a schema, an output is a JSON pointer into the result, or the description of its field of that name. */
+export function pointersFor(outputs: Record<string, string>, schema: JsonSchema, at: At): Record<string, string> {
+  const known = Object.keys(fieldsOf(schema));
+  const pointers = Object.entries(outputs).map(([name, written]) => {
+    const pointer = written.startsWith('/') ? written : `/${name}`;
+    const [field = ''] = pointerPath(pointer);
+    if (known.length > 0 && !known.includes(field))
+      at.in(name).error(`The schema has no field "${field}".${suggest(field, known)}`);
+    return [name, pointer] as const;
+  });
+  return Object.fromEntries(pointers);
+}

@@ -1,0 +1,40 @@
+import type { Task } from '../program/program.ts';
+import type { Condition, ConditionSpec } from '../program/specs.ts';
+import { parseCondition } from '../templates/condition.ts';
+import { suggest } from '../templates/suggest.ts';
+import type { StageScope } from './compilation.ts';
+import type { Namespace } from './names.ts';
+import type { Place } from './sources.ts';
+import type { At } from './yaml-file.ts';
+
+const STATUSES = ['passed', 'failed', 'skipped', 'waived'];
+
+/** Compiles a stage's `when` to the action that decides it. */
+export function compileWhen(conditions: string[], at: At, scope: StageScope, namespace: Namespace): Task {
+  const all = conditions.flatMap((text, index) => compileCondition(text, at.in(index), scope, namespace) ?? []);
+  const spec = namespace.compilation.keep({ kind: 'condition', all } satisfies ConditionSpec);
+  return { kind: 'action', spec, reads: scope.reads(), retries: 0 };
+}
+
+function compileCondition(text: string, at: Place, scope: StageScope, { stages }: Namespace): Condition | undefined {
+  const parsed = parseCondition(text);
+  if (!parsed || /\s(?:&&|\|\||and|or)\s.*[=!]=/.test(text) || /[^\p{L}\p{N}_.-]/u.test(parsed.name)) {
+    at.error(
+      'Write a condition as "stage.key == value" or "variable != value". For several, give a list: all must hold.',
+    );
+    return undefined;
+  }
+  const { name, negated, equals } = parsed;
+  const near: Place = { ...at, error: (message) => at.error(message.replace(/, or write \{\{".*/, '.'), name) };
+  const value = scope.path(`{${name}}`, near);
+
+  // A value that can never come up would skip the stage for good, and say nothing.
+  const [part] = value;
+  const [root, stage = '', key] = typeof part === 'object' && 'path' in part ? part.path : [];
+  const possible = key === 'status' ? STATUSES : key === 'outcome' ? stages.get(stage)?.outcomes : undefined;
+  const [wanted = ''] = equals;
+  if (root === 'stages' && possible && wanted !== '' && !possible.includes(wanted)) {
+    at.error(`The ${key} of "${stage}" is never "${wanted}".${suggest(wanted, possible)}`, wanted);
+  }
+  return { value, negated, equals };
+}

@@ -1,0 +1,173 @@
+import { join } from 'node:path';
+import { own } from '../program/own.ts';
+import { MAX_TEXT_BYTES, type Template } from '../program/specs.ts';
+import { isFile } from '../store/read-text.ts';
+import { parseTemplate, pathsIn, type Mention } from '../templates/parse.ts';
+import { render } from '../templates/render.ts';
+import { nearest, suggest } from '../templates/suggest.ts';
+import type { Compilation, Declaration, StageScope } from './compilation.ts';
+import type { Place } from './sources.ts';
+import type { At } from './yaml-file.ts';
+
+const COMMON_OUTPUTS = ['outcome', 'status', 'summary', 'feedback'];
+const RUN_VALUES = ['run.id', 'run.feedback', 'run.waivers', 'iteration'];
+const MAX_VARIABLE_DEPTH = 32;
+/** What a reference counts for against the size limit. */
+const REFERENCE_WEIGHT = 64;
+
+export interface Variables {
+  /** `null` is one that the user must supply. */
+  values: Record<string, string | null>;
+  at: At;
+}
+
+/** The names that a whole pipeline shares. */
+export interface Namespace {
+  compilation: Compilation;
+  variables: Variables;
+  given: Record<string, string>;
+  place: Record<string, string>;
+  stages: Map<string, Declaration & { index: number }>;
+  /** Whether the first stage can have run by the time the second does. */
+  canPrecede(producer: number, consumer: number): boolean;
+  /** Filled in with the launch values that are read, each with its first reader. */
+  used: Map<string, Place>;
+}
+
+type Style = 'prose' | 'path' | 'role';
+
+/** Resolves names as the stage at `index` sees them. The file's own variables are expanded in place. */
+export function scopeFor(namespace: Namespace, index: number, local?: Variables): StageScope {
+  const { compilation, variables, given, place, stages } = namespace;
+  const reads = new Set<string>();
+  const expanding: string[] = [];
+  let weight = 0;
+
+  function compile(text: string, at: Place, style: Style, stageVariables?: Variables): Template {
+    if (expanding.length === 0) weight = 0;
+    weight += text.length;
+    return parseTemplate(text, {
+      problem: (message, source) => (style === 'role' ? undefined : at.error(message, source)),
+      block: (name, source) => block(name, at, source),
+      name(mention) {
+        if (style === 'role' && !mention.doubled) return undefined;
+        weight += REFERENCE_WEIGHT;
+        return (
+          variable(mention, at, style, stageVariables) ?? runValue(mention, at, style) ?? unknown(mention, at, style)
+        );
+      },
+    });
+  }
+
+  function expand(key: string, label: string, at: Place, source: string, make: () => Template): Template {
+    if (weight > MAX_TEXT_BYTES) return [];
+    if (expanding.includes(key)) at.error(`"${label}" is defined by way of itself.`, source);
+    else if (expanding.length >= MAX_VARIABLE_DEPTH)
+      at.error(`Variables nest more than ${MAX_VARIABLE_DEPTH} deep.`, source);
+    else {
+      expanding.push(key);
+      const template = make();
+      expanding.pop();
+      if (weight > MAX_TEXT_BYTES && expanding.length === 0) {
+        at.error(`"${label}" expands to more than ${MAX_TEXT_BYTES / 2 ** 20} MB.`, source);
+      }
+      return template;
+    }
+    return [];
+  }
+
+  function variable(
+    { name, source }: Mention,
+    at: Place,
+    style: Style,
+    stageVariables?: Variables,
+  ): Template | undefined {
+    const inner = style === 'role' ? 'prose' : style;
+    const staged = stageVariables && own(stageVariables.values, name);
+    // Inside its own definition, a stage's variable means the pipeline's.
+    if (typeof staged === 'string' && expanding.at(-1) !== `stage.${name}`) {
+      return expand(`stage.${name}`, name, at, source, () =>
+        compile(staged, stageVariables?.at.in(name) ?? at, inner, stageVariables),
+      );
+    }
+    const written = own(variables.values, name);
+    if (
+      own(given, name) !== undefined ||
+      written === null ||
+      staged === null ||
+      (name === 'task' && written === undefined)
+    ) {
+      if (!namespace.used.has(name)) namespace.used.set(name, at);
+      return [{ path: ['var', name] }];
+    }
+    if (written !== undefined)
+      return expand(name, name, at, source, () => compile(written, variables.at.in(name), inner));
+    return own(place, name) === undefined ? undefined : [{ path: ['place', name] }];
+  }
+
+  function runValue({ name, source, guarded }: Mention, at: Place, style: Style): Template | undefined {
+    if (RUN_VALUES.includes(name)) return [{ path: name.split('.') }];
+    const path = name.split('.');
+    const [stageName = '', key, ...deeper] = path[0] === 'stages' && path.length > 2 ? path.slice(1) : path;
+    const stage = stages.get(stageName);
+    if (!stage || key === undefined) return undefined;
+    const keys = [...stage.outputs, ...COMMON_OUTPUTS];
+    if (stage.outcomes && !keys.includes(key)) {
+      // `{test.js}` in prose may well be a file's name, but that cannot be told from a mistake.
+      const escape = style === 'prose' ? ` For the text itself, write {{"${source}"}}.` : '';
+      at.error(
+        `"${stageName}" has no output "${key}".${suggest(key, keys)}${nearest(key, keys) ? '' : escape}`,
+        source,
+      );
+    } else if (!guarded && !namespace.canPrecede(stage.index, index)) {
+      at.error(`"${stageName}" has not run yet when this is read. Move it earlier, or route back from it.`, source);
+    }
+    reads.add(stageName);
+    return [{ path: ['stages', stageName, key, ...deeper] }];
+  }
+
+  function unknown({ name, source, doubled, guarded }: Mention, at: Place, style: Style): Template | undefined {
+    const plain = [
+      ...Object.keys({ task: '', ...place, ...variables.values, ...given, ...local?.values }),
+      ...RUN_VALUES,
+    ];
+    const [first = '', ...rest] = name.replace(/^stages\./, '').split('.');
+    const stage = rest.length > 0 ? nearest(first, stages.keys()) : undefined;
+    const fits =
+      stage !== undefined && [...COMMON_OUTPUTS, ...(stages.get(stage)?.outputs ?? [])].includes(rest[0] ?? '');
+    const likely = nearest(name, plain) ?? (fits ? [stage, ...rest].join('.') : undefined);
+    const isReference = name.startsWith('stages.') && doubled;
+    if (guarded && doubled && !likely && !isReference) return style === 'role' ? undefined : [];
+    if (style === 'role' ? !isReference : !likely && style === 'prose' && (!doubled || source.includes(' ')))
+      return undefined;
+    const fix = likely
+      ? `Did you mean "${likely}"?`
+      : `Declare it under "variables", or write {{"${source}"}} for the text itself.`;
+    at.error(`"${name}" is not a variable or an output. ${fix}`, source);
+    return [];
+  }
+
+  function block(name: string, at: Place, source: string): Template {
+    const file = compilation.agentFolders.map((folder) => join(folder, `${name}.block.md`)).find(isFile);
+    if (!file) at.error(`There is no ${name}.block.md in the agent folders.`, source);
+    const text = file && compilation.sources.read(file, at);
+    if (!file || !text) return [];
+    return expand(file, name, at, source, () =>
+      compile(text.trim(), compilation.sources.wholeFile(file), 'role', local),
+    );
+  }
+
+  return {
+    prose: (text, at) => compile(text, at, 'prose', local),
+    path: (text, at) => compile(text, at, 'path', local),
+    role: (text, at) => compile(text, at, 'role', local),
+    isVariable: (name) => own({ ...place, ...variables.values, ...given, ...local?.values }, name) !== undefined,
+    known(template) {
+      const isKnown = ([root, name = '']: string[]) =>
+        root === 'place' || (root === 'var' && Object.hasOwn(given, name));
+      return pathsIn(template).every(isKnown) ? render(template, { var: given, place }) : undefined;
+    },
+    earlier: () => [...stages.values()].filter((stage) => stage.index < index),
+    reads: () => [...reads],
+  };
+}

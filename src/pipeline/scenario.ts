@@ -1,0 +1,54 @@
+import * as z from 'zod';
+import type { ScriptedReply } from '../program/specs.ts';
+import { suggest } from '../templates/suggest.ts';
+import { duration, fields, map, readFields, text } from './fields.ts';
+import type { Sources } from './sources.ts';
+import { readYaml } from './yaml-file.ts';
+
+const replySchema = z.preprocess(
+  (value) => (typeof value === 'string' ? { say: value } : value),
+  fields({
+    say: text.default('Done.'),
+    write: map(text).optional(),
+    output: text.optional(),
+    outputs: map(z.unknown()).optional(),
+    result: z.unknown().optional(),
+    delay: duration.optional(),
+  }),
+);
+
+const scenarioSchema = fields({ stages: map(z.unknown()).default({}) });
+
+/** Reads the replies that the scripted runtime plays for each agent stage. */
+export function readScenario(file: string, agents: string[], sources: Sources): Record<string, ScriptedReply[]> {
+  const yaml = readYaml(file, sources);
+  const scenario = yaml && readFields(scenarioSchema, yaml.value ?? {}, yaml.at);
+  if (!scenario) return {};
+  const stagesAt = yaml.at.in('stages');
+  for (const stage of agents.filter((name) => [scenario.stages[name] ?? []].flat().length === 0)) {
+    stagesAt.key.error(`The scenario has no reply for the agent stage "${stage}".`);
+  }
+  const stages = Object.entries(scenario.stages).map(([stage, written]) => {
+    if (!agents.includes(stage))
+      stagesAt.in(stage).key.error(`"${stage}" is not an agent stage.${suggest(stage, agents)}`);
+    const replies = [written ?? []].flat().flatMap((value, index): ScriptedReply[] => {
+      const at = Array.isArray(written) ? stagesAt.in(stage, index) : stagesAt.in(stage);
+      const reply = readFields(replySchema, value, at);
+      if (!reply) return [];
+      const { say, write, output, delay: delayMs } = reply;
+      const outputs = reply.outputs && (at.in('outputs').typed() as Record<string, unknown>);
+      return [
+        {
+          say,
+          write,
+          output,
+          outputs,
+          result: reply.result === undefined ? undefined : at.in('result').typed(),
+          delayMs,
+        },
+      ];
+    });
+    return [stage, replies] as const;
+  });
+  return Object.fromEntries(stages);
+}

@@ -1,0 +1,152 @@
+import { existsSync } from 'node:fs';
+import { basename, relative, resolve } from 'node:path';
+import * as z from 'zod';
+import { toolList } from '../../agents/agent-file.ts';
+import { fieldsOf, outcomesOf } from '../../agents/schema-shape.ts';
+import { canEdit, DEFAULT_TOOLS, EDITING_TOOLS, toolName } from '../../agents/tools.ts';
+import { messageOf } from '../../program/errors.ts';
+import { own } from '../../program/own.ts';
+import type { AgentSpec, Template } from '../../program/specs.ts';
+import { readText } from '../../store/read-text.ts';
+import { checkTools, loadAgent, type Agent } from '../agent-files.ts';
+import { checkVerdicts, loadSchema, pointersFor } from '../agent-result.ts';
+import type { Compilation, StageScope, StageSource } from '../compilation.ts';
+import { count, EFFORTS, filled, flag, list, map, NAME, oneOf, wrote } from '../fields.ts';
+import type { At } from '../yaml-file.ts';
+import { checkOutputNames, processShape, stageType, timeoutsOf } from './stage-type.ts';
+
+const DEFAULT_TIMEOUTS = { totalMs: 2 * 60 * 60_000, idleMs: 15 * 60_000 };
+
+const shape = {
+  ...processShape,
+  agent: filled.optional(),
+  operation: filled.optional(),
+  task: filled.optional(),
+  task_file: filled.optional(),
+  inputs: list(filled).default([]),
+  output: filled.optional(),
+  verdicts: map(filled, NAME).optional(),
+  schema: z.unknown().optional(),
+  allowed_tools: list(filled).optional(),
+  read_only: flag.optional(),
+  model: filled.optional(),
+  effort: oneOf(EFFORTS).optional(),
+  max_turns: count(1, 100_000).optional(),
+  retries: count(0, 100).default(8),
+};
+
+type AgentStage = z.output<z.ZodObject<typeof shape>>;
+
+export const agent = stageType(shape, (stage, source, compilation) => {
+  const { at, value } = source;
+  const { verdicts } = stage;
+  if (!wrote(value, 'agent')) {
+    const hint = ['run', 'check'].some((key) => wrote(value, key)) ? ', or "type: command" to run a command' : '';
+    at.in('name').error(`This stage needs an "agent"${hint}.`);
+  }
+  if (stage.task && stage.task_file) at.in('task_file').key.error('Give "task" or "task_file", not both.');
+  if (verdicts && stage.schema) at.in('schema').key.error('Give "verdicts" or "schema", not both.');
+  if (verdicts) checkVerdicts(verdicts, at.in('verdicts'));
+  checkOutputNames(stage.outputs, [], at.in('outputs'));
+
+  const file = stage.agent === undefined ? undefined : loadAgent(stage.agent, stage.operation, at, compilation);
+  const schema = stage.schema === undefined ? undefined : loadSchema(stage.schema, at.in('schema'), compilation);
+  const pointers = schema ? pointersFor(stage.outputs, schema, at.in('outputs')) : {};
+  const { tools, readOnly } = toolsOf(stage, file, at);
+  const isHidden = (wrote(value, 'schema') && !schema) || (wrote(value, 'verdicts') && !verdicts);
+  return {
+    outcomes: isHidden ? undefined : verdicts ? Object.keys(verdicts) : ((schema && outcomesOf(schema)) ?? ['pass']),
+    outputs: [...Object.keys(stage.outputs), ...Object.keys(schema ? fieldsOf(schema) : {})],
+    writes: !readOnly,
+    mentions: [stage.output, stage.task],
+    build(scope) {
+      const task = taskOf(stage, source, scope, compilation);
+      const inputs = stage.inputs.map((path, index) => inputOf(path, at.in('inputs', index), scope, compilation));
+      const output = stage.output === undefined ? undefined : scope.path(stage.output, at.in('output'));
+      if (output && !readOnly) checkWritable(scope.known(output), at.in('output'), compilation);
+      if (!file || !stage.agent) return undefined;
+      const model = stage.model ?? compilation.defaults.model ?? file.model;
+      const spec: AgentSpec = {
+        kind: 'agent',
+        agent: stage.agent,
+        role: file.role.flatMap((part, index) => [
+          ...(index > 0 ? ['\n\n---\n\n'] : []),
+          ...scope.role(part.text, part.at),
+        ]),
+        task,
+        inputs,
+        output,
+        outputs: schema ? {} : stage.outputs,
+        verdicts,
+        schema,
+        pointers,
+        tools,
+        readOnly,
+        model: model && (own(compilation.config.models, model) ?? model),
+        effort: stage.effort ?? compilation.defaults.effort ?? file.effort,
+        maxTurns: stage.max_turns,
+        timeouts: timeoutsOf(stage, DEFAULT_TIMEOUTS),
+      };
+      return { kind: 'agent', spec: compilation.keep(spec), reads: scope.reads(), retries: stage.retries };
+    },
+  };
+});
+
+function toolsOf(stage: AgentStage, file: Agent | undefined, at: At) {
+  const listed = toolList(stage.allowed_tools) ?? [];
+  const ofFile = (file?.tools ?? DEFAULT_TOOLS).filter((rule) => !file?.disallowedTools.includes(toolName(rule)));
+  const granted = listed.length > 0 ? checkTools(listed, at.in('allowed_tools')) : ofFile;
+  const readOnly = stage.read_only ?? !canEdit(granted);
+  return { readOnly, tools: readOnly ? granted.filter((rule) => !EDITING_TOOLS.includes(toolName(rule))) : granted };
+}
+
+function taskOf(
+  stage: AgentStage,
+  { name, at }: StageSource,
+  scope: StageScope,
+  compilation: Compilation,
+): AgentSpec['task'] {
+  if (stage.task !== undefined) return { text: scope.prose(stage.task, at.in('task')) };
+  if (stage.task_file === undefined) {
+    return {
+      text: scope.isVariable('task') ? scope.prose('{task}', at.in('name')) : [`Carry out the stage "${name}".`],
+    };
+  }
+  const file = scope.path(stage.task_file, at.in('task_file'));
+  const path = scope.known(file);
+  if (path === undefined || isPromised(stage.task_file, path, scope)) return { file };
+  const inProject = resolve(compilation.projectDir, path);
+  const found = [inProject, resolve(compilation.pipelineDir, path)].find((each) => existsSync(each)) ?? inProject;
+  try {
+    readText(found);
+  } catch (error) {
+    at.in('task_file').error(`${found} ${messageOf(error)}.`);
+  }
+  return { file: found === inProject ? file : [found] };
+}
+
+function inputOf(written: string, at: At, scope: StageScope, { projectDir }: Compilation): Template {
+  const template = scope.path(written, at);
+  const path = scope.known(template);
+  if (path === undefined || /[*?]|:\/\//.test(path) || existsSync(resolve(projectDir, path))) return template;
+  if (isPromised(written, path, scope)) return template;
+  if (scope.earlier().some(({ writes }) => writes))
+    at.warn(`${path} does not exist yet, and no earlier stage names it.`);
+  else at.error(`${path} does not exist, and no earlier stage can create it.`);
+  return template;
+}
+
+/** Whether an earlier stage names the file, and so may be the one to write it. */
+const isPromised = (written: string, path: string, scope: StageScope) =>
+  scope
+    .earlier()
+    .some(({ mentions }) => mentions.some((text) => text?.includes(basename(path)) || text?.includes(written)));
+
+function checkWritable(path: string | undefined, at: At, { projectDir, config }: Compilation) {
+  const isProtected = path !== undefined && /^\.(?:claude|git)\//.test(relative(projectDir, resolve(projectDir, path)));
+  if (isProtected && config.permission_mode !== 'bypassPermissions') {
+    at.error(
+      'claude lets no agent write under .claude or .git. Choose another folder, or set "read_only: true" to have the final message saved there.',
+    );
+  }
+}

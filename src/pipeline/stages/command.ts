@@ -1,0 +1,100 @@
+import { spawnSync } from 'node:child_process';
+import { own } from '../../program/own.ts';
+import { ESCALATION_CHOICES } from '../../program/program.ts';
+import type { CommandSpec } from '../../program/specs.ts';
+import { envValueProblem } from '../../templates/env-value.ts';
+import { suggest } from '../../templates/suggest.ts';
+import type { Compilation, StageScope, StageSource } from '../compilation.ts';
+import { filled, flag, IDENTIFIER, map, text, wrote } from '../fields.ts';
+import type { Place } from '../sources.ts';
+import type { At } from '../yaml-file.ts';
+import { gateNode } from './human-gate.ts';
+import { checkOutputNames, processShape, stageType, timeoutsOf } from './stage-type.ts';
+
+const DEFAULT_TIMEOUTS = { totalMs: 60 * 60_000 };
+const RETRIES = 2;
+const BUILT_IN_OUTPUTS = ['stdout', 'exit_code'];
+
+export const command = stageType(
+  {
+    ...processShape,
+    run: filled.optional(),
+    check: filled.optional(),
+    env: map(text, IDENTIFIER).default({}),
+    env_files: map(text, IDENTIFIER).default({}),
+    retry: flag.default(true),
+  },
+  (stage, source, compilation) => {
+    const { at } = source;
+    const script = scriptOf(stage, source, compilation);
+    checkOutputNames(stage.outputs, BUILT_IN_OUTPUTS, at.in('outputs'));
+    return {
+      outcomes: ['pass', 'fail'],
+      outputs: [...Object.keys(stage.outputs), ...BUILT_IN_OUTPUTS],
+      writes: true,
+      mentions: [script, ...Object.values(stage.env)],
+      build(scope) {
+        const env = compileValues(stage.env, at.in('env'), scope);
+        const envFiles = compileValues(stage.env_files, at.in('env_files'), scope);
+        for (const [name, template] of Object.entries(env)) {
+          const problem = envValueProblem(name, scope.known(template) ?? '');
+          if (problem) at.in('env', name).error(problem);
+        }
+        warnOfPlaceholders(stage.run ?? '', at.in('run'), scope);
+        if (script === undefined) return undefined;
+        const timeouts = timeoutsOf(stage, DEFAULT_TIMEOUTS);
+        const spec: CommandSpec = { kind: 'command', script, env, envFiles, outputs: stage.outputs, timeouts };
+        const cutOff = stage.retry ? undefined : cutOffGate(source.name, compilation);
+        return { kind: 'command', spec: compilation.keep(spec), reads: scope.reads(), retries: RETRIES, cutOff };
+      },
+    };
+  },
+);
+
+function scriptOf(
+  { run, check }: { run?: string; check?: string },
+  { at, value }: StageSource,
+  { config }: Compilation,
+) {
+  if (wrote(value, 'run') === wrote(value, 'check')) {
+    at.in('type').error('A command needs either "run" or "check", and not both.');
+  }
+  if (run !== undefined) checkSyntax(run, at.in('run'));
+  if (check === undefined) return run;
+  const script = own(config.checks, check);
+  if (script !== undefined) checkSyntax(script, config.at?.in('checks', check) ?? at);
+  else {
+    const fix = `Add it to gatewalk.yaml, as in: checks: { ${check}: npm test }`;
+    at.in('check').error(`The project has no check "${check}".${suggest(check, Object.keys(config.checks))} ${fix}`);
+  }
+  return script;
+}
+
+function checkSyntax(script: string, at: Place) {
+  // Only these can make a syntax error, and starting a shell for each of many plain commands adds up.
+  if (!/["'`(){};&|<>\\!]|\b(?:if|then|elif|else|fi|for|while|until|do|done|case|esac|in)\b/.test(script)) return;
+  const { status, stderr } = spawnSync('/bin/sh', ['-n'], { input: script, encoding: 'utf8', env: {} });
+  if (status) at.error(`This is not valid sh: ${stderr.trim().replace(/^\S*sh: (?:line )?/, 'line ')}`);
+}
+
+function compileValues(values: Record<string, string>, at: At, scope: StageScope) {
+  return Object.fromEntries(Object.entries(values).map(([name, value]) => [name, scope.prose(value, at.in(name))]));
+}
+
+function warnOfPlaceholders(script: string, at: Place, scope: StageScope) {
+  for (const [source, name = ''] of script.matchAll(/(?<![$\w{])\{\{?([\w.-]+)\}\}?/g)) {
+    const isOutput = scope.earlier().some(({ outputs }) => outputs.some((key) => name.endsWith(`.${key}`)));
+    if (isOutput || name === 'task' || scope.isVariable(name)) {
+      at.warn(`${source} stays as it is, because "run" is never templated. Pass the value through "env".`, source);
+    }
+  }
+}
+
+function cutOffGate(stage: string, compilation: Compilation) {
+  const prompt = [`"${stage}" was cut off part-way, and does not run again by itself. See what it did, then choose.`];
+  return gateNode(
+    compilation,
+    { prompt, artifacts: [] },
+    { choices: ESCALATION_CHOICES, headless: 'abort', reads: [] },
+  );
+}

@@ -1,0 +1,6 @@
+import { agent } from './agent.ts';
+import { command } from './command.ts';
+import { humanGate } from './human-gate.ts';
+import type { StageType } from './stage-type.ts';
+
+export const stageTypes: Record<string, StageType> = { agent, command, human_gate: humanGate };
