@@ -1,0 +1,103 @@
+import { Command, Option } from 'commander';
+import { VERSION } from '../runs/version.ts';
+
+type Handler = (...args: never[]) => unknown;
+
+const RUN_STATUSES = ['running', 'waiting', 'paused', 'passed', 'failed', 'cancelled'];
+const RUNTIMES = ['claude', 'scripted'];
+
+/** A command's code is loaded only when it runs. If it returns a number, that is the exit code. */
+const lazy =
+  <Name extends string>(load: () => Promise<Record<NoInfer<Name>, Handler>>, name: Name) =>
+  async (...args: unknown[]) => {
+    const code = await (await load())[name](...(args as never[]));
+    if (typeof code === 'number') process.exitCode = code;
+  };
+
+const run = () => import('./commands/run.ts');
+const look = () => import('./commands/look.ts');
+const control = () => import('./commands/control.ts');
+const operate = () => import('./commands/operate.ts');
+
+export function commandLine() {
+  const program = new Command('gatewalk')
+    .description('Walks coding agents through a declared pipeline of stages, checks and human gates.')
+    .version(VERSION)
+    .exitOverride();
+
+  const add = (usage: string, description: string, parent = program) =>
+    parent.command(usage).description(description).option('--json', 'print JSON');
+  const onRun = (usage: string, description: string) =>
+    add(usage, description).option('-r, --run <run>', "any unique prefix of the run's id");
+  const answering = (usage: string, description: string) =>
+    onRun(usage, description)
+      .option('--feedback <text>', 'words for the next agent')
+      .option('--gate <id>', 'which gate, when several are open');
+  const onPipeline = (usage: string, description: string) =>
+    add(usage, description)
+      .option('-f, --file <file>', "the pipeline's file, in place of its name")
+      .option('-d, --project-dir <dir>', 'where the stages work (default: here)')
+      .option('-p, --project <name>', "the project's name (default: its folder's)")
+      .option('-a, --artifact-dir <dir>', 'where artifacts go')
+      .option('-v, --var <name=value...>', 'set variables')
+      .option('--var-file <name=file...>', 'set variables from files')
+      .option('--task-file <file>', 'read the task from a file')
+      .addOption(new Option('--runtime <name>', 'what plays the agents (default: claude)').choices(RUNTIMES))
+      .option('--scenario <file>', 'script the agents from this file, and call no model')
+      .option('--headless', 'answer gates automatically, and never waive');
+  const following = (command: Command) =>
+    command.option('--detach', "print the run's id and leave it going").option('--no-tui', 'do not ask gates in place');
+
+  program.commandsGroup('Start:');
+  following(onPipeline('run [name] [task]', 'start a pipeline and follow it')).action(lazy(run, 'run'));
+  onPipeline('check [name]', 'find every mistake that can be found without a model').action(
+    lazy(() => import('./commands/check.ts'), 'check'),
+  );
+  following(add('demo', 'fix a bug in a scratch repository'))
+    .addOption(new Option('--runtime <name>', 'what plays the agents').choices(RUNTIMES).default('scripted'))
+    .action(lazy(run, 'demo'));
+
+  program.commandsGroup('Look:');
+  add('runs', 'list runs, newest first')
+    .addOption(new Option('--status <status>', 'only these').choices(RUN_STATUSES))
+    .action(lazy(look, 'runs'));
+  onRun('status [run]', "show a run's stages, cost and open gates").action(lazy(look, 'status'));
+  onRun('logs [run]', 'show what its agents and commands did')
+    .option('-f, --follow', 'keep showing until the run ends')
+    .option('--stage <name>', 'only this stage or step')
+    .action(lazy(look, 'logs'));
+  onRun('gates [run]', 'list open gates')
+    .option('--signals', "also print a signal for each choice, for Temporal's own CLI and UI")
+    .action(lazy(look, 'gates'));
+  onRun('wait [run]', 'return when a run ends or needs someone').action(lazy(look, 'wait'));
+
+  program.commandsGroup('Decide:');
+  answering('approve [run]', 'answer a gate with "approve"').action(lazy(control, 'approve'));
+  answering('reject [run]', 'answer a gate with "reject"').action(lazy(control, 'reject'));
+  answering('answer [run] [choice]', 'answer a gate with one of its choices').action(lazy(control, 'answer'));
+  onRun('pause [run]', 'pause a run once its working steps finish')
+    .option('--now', 'stop the working steps')
+    .action(lazy(control, 'pause'));
+  following(onRun('resume [run]', 'go on with a paused, failed or cancelled run, or follow a live one'))
+    .option('--from <stage>', 'go back to this stage')
+    .addOption(new Option('--frozen', 'use the pipeline as it was, though its files changed').conflicts('reload'))
+    .option('--reload', "use the pipeline's files as they are now")
+    .option('--headless', 'answer gates automatically from now on')
+    .option('--no-headless', 'ask at gates from now on')
+    .action(lazy(run, 'resume'));
+  onRun('cancel [run]', 'stop a run and all its processes').action(lazy(control, 'cancel'));
+
+  program.commandsGroup('Operate:');
+  add('doctor', 'check that this machine can run pipelines').action(
+    lazy(() => import('./commands/doctor.ts'), 'doctor'),
+  );
+  const engine = program.command('engine').description('start, stop or show the embedded engine');
+  add('start', 'start it', engine).action(lazy(operate, 'start'));
+  add('stop', 'stop it; open runs are kept', engine).action(lazy(operate, 'stop'));
+  add('status', 'show its address and processes', engine).action(lazy(operate, 'status'));
+  program
+    .command('worker')
+    .description('serve runs on the cluster at TEMPORAL_ADDRESS')
+    .action(lazy(operate, 'worker'));
+  return program;
+}

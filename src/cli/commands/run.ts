@@ -1,0 +1,59 @@
+import { UsageError } from '../../program/errors.ts';
+import type { RuntimeName } from '../../program/specs.ts';
+import { prepareDemo } from '../../runs/demo.ts';
+import type { RunRequest } from '../../runs/request.ts';
+import { resumeRun, type ResumeOptions } from '../../runs/resume.ts';
+import { ANY_RUN } from '../../runs/select.ts';
+import type { Session } from '../../runs/session.ts';
+import { startRun } from '../../runs/start.ts';
+import { canAsk, catchInterrupts, followRun } from '../follow.ts';
+import { printProblems } from '../format-problems.ts';
+import { connect, connectToRun, toRequest, type PipelineOptions, type Reporting, type RunChoice } from '../options.ts';
+import { printJson, stderr, stdout } from '../terminal.ts';
+
+interface Following extends Reporting {
+  detach?: boolean;
+  tui?: boolean;
+}
+
+/** Prints the run's id as soon as `begin` has it going, and then follows it. */
+async function attend(session: Session, options: Following, begin: () => Promise<string>) {
+  const since = Date.now();
+  const leave = catchInterrupts();
+  const id = await begin();
+  const out = options.json ? stderr : stdout;
+  if (options.detach && options.json) printJson({ id });
+  else out.line(canAsk(options) && !options.detach ? `${id}  ${out.paint('dim', 'd detaches, Ctrl-C pauses')}` : id);
+  if (options.detach && !leave.signal.aborted) return 0;
+  if ((await session.store.run(id).manifest()).runtime === 'scripted') {
+    out.line(out.paint('dim', 'The agents in this run are scripted: they play a scenario, and no model is called.'));
+  }
+  return followRun(session, id, { ...options, since, leave });
+}
+
+async function start(request: RunRequest, options: Following) {
+  const session = await connect();
+  return attend(session, options, async () => {
+    const { id, warnings } = await startRun(session, request);
+    printProblems(stderr, warnings);
+    return id;
+  });
+}
+
+export function run(name: string | undefined, task: string | undefined, options: PipelineOptions & Following) {
+  const { pipeline, ...request } = toRequest([name, task], options);
+  if (pipeline === undefined)
+    throw new UsageError('Name a pipeline, as in: gatewalk run fix "the task", or give its file with -f.');
+  return start({ ...request, pipeline }, options);
+}
+
+export async function resume(prefix: string | undefined, options: RunChoice & ResumeOptions & Following) {
+  const { session, id } = await connectToRun(prefix, options, ANY_RUN);
+  return attend(session, options, () => resumeRun(session, id, options).then(() => id));
+}
+
+export async function demo(options: Following & { runtime: RuntimeName }) {
+  const request = await prepareDemo(options.runtime);
+  stderr.line(stderr.paint('dim', `The demo fixes a real bug in a scratch repository: ${request.projectDir}`));
+  return start({ ...request, headless: !canAsk(options) && !options.detach }, options);
+}

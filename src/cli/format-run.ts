@@ -1,0 +1,144 @@
+import type { StageStatus } from '../program/state.ts';
+import type { RunStatus } from '../program/summary.ts';
+import type { FeedEvent } from '../runs/feed.ts';
+import type { GateView, RunView } from '../runs/view.ts';
+import { shortPath } from './format-problems.ts';
+import { inert, type Screen } from './terminal.ts';
+
+type Colour = 'green' | 'red' | 'yellow' | 'cyan' | 'dim';
+
+const MARKS: Record<StageStatus | RunStatus | FeedEvent['type'], [string, Colour]> = {
+  pending: ['·', 'dim'],
+  running: ['▸', 'cyan'],
+  started: ['▸', 'dim'],
+  resumed: ['▸', 'cyan'],
+  waiting: ['?', 'yellow'],
+  gate: ['?', 'yellow'],
+  answered: ['→', 'cyan'],
+  passed: ['✓', 'green'],
+  failed: ['✗', 'red'],
+  cancelled: ['✗', 'red'],
+  setback: ['!', 'yellow'],
+  waived: ['!', 'yellow'],
+  paused: ['‖', 'yellow'],
+  skipped: ['-', 'dim'],
+  closed: ['■', 'dim'],
+};
+
+const EXIT_CODES: Record<RunStatus, number> = { passed: 0, failed: 1, cancelled: 1, paused: 3, waiting: 3, running: 3 };
+const EXCERPT_LINES = 30;
+const MAX_LINE_LENGTH = 2000;
+
+export const exitCodeOf = ({ status }: RunView) => EXIT_CODES[status];
+
+export const marked = ({ paint }: Screen, kind: keyof typeof MARKS, text = '') =>
+  paint(MARKS[kind][1], `${MARKS[kind][0]} ${text}`.trim());
+
+export function elapsed(ms: number) {
+  if (ms < 60_000) return `${(ms / 1000).toFixed(1)}s`;
+  const minutes = Math.floor(ms / 60_000);
+  if (minutes < 60) return `${minutes}m ${Math.floor(ms / 1000) % 60}s`;
+  return minutes < 48 * 60 ? `${Math.floor(minutes / 60)}h ${minutes % 60}m` : `${Math.floor(minutes / 1440)} days`;
+}
+
+const dollars = (usd: number) => `$${usd.toFixed(usd > 0 && usd < 0.01 ? 4 : 2)}`;
+
+export function cost({ runtime, costUsd, costComplete }: RunView) {
+  if (runtime === 'scripted') return 'scripted';
+  return costComplete ? dollars(costUsd) : costUsd > 0 ? `over ${dollars(costUsd)}` : 'cost unknown';
+}
+
+export function eventLine(out: Screen, { type, step, text, durationMs, costUsd }: FeedEvent) {
+  const measures = [durationMs !== undefined && elapsed(durationMs), costUsd && dollars(costUsd)].filter(Boolean);
+  const words = type === 'started' ? out.paint('dim', text) : inert(text).replaceAll('\n', '\n    ');
+  return [
+    `${marked(out, type)} ${inert(step ?? 'run')}`,
+    words,
+    measures.length > 0 && out.paint('dim', measures.join(', ')),
+  ]
+    .filter(Boolean)
+    .join('  ');
+}
+
+/** The first line and the last ones, which is where a message or a log says most. */
+function printExcerpt({ line, paint }: Screen, text: string, more: string) {
+  const lines = text.trim().split('\n');
+  const hidden = lines.length - EXCERPT_LINES;
+  const shown = hidden > 1 ? [lines[0] ?? '', `… ${hidden} more lines: ${more}`, ...lines.slice(hidden + 1)] : lines;
+  for (const each of shown) line(`  ${paint('dim', '│')} ${inert(each.slice(0, MAX_LINE_LENGTH))}`.trimEnd());
+}
+
+/** What a person needs in order to answer, apart from the question. */
+export function printGateContext(out: Screen, { id }: RunView, { findings, artifacts }: GateView) {
+  if (findings) {
+    out.line(`  ${out.paint('dim', `From ${findings.stage}:`)}`);
+    printExcerpt(out, findings.text, `gatewalk logs ${id}`);
+  }
+  for (const path of artifacts) out.line(`  ${out.paint('dim', 'See')} ${shortPath(path)}`);
+}
+
+const quoted = (word: string) => (/^[\w#/.-]+$/.test(word) ? word : `'${word}'`);
+
+export function printHowToAnswer(out: Screen, { id, gates }: RunView, gate: GateView) {
+  const which = gates.length > 1 ? ` --gate '${gate.id}'` : '';
+  for (const choice of gate.choices) {
+    const command = ['approve', 'reject'].includes(choice) ? `${choice} ${id}` : `answer ${id} ${quoted(choice)}`;
+    const feedback = ['reject', 'retry'].includes(choice) ? ' --feedback "…"' : '';
+    out.line(`  ${out.paint('cyan', `gatewalk ${command}${which}${feedback}`)}`);
+  }
+}
+
+export function printGate(out: Screen, view: RunView, gate: GateView) {
+  out.line(`${marked(out, 'gate')} ${inert(gate.id)}  ${out.paint('bold', gate.prompt)}`);
+  printGateContext(out, view, gate);
+  printHowToAnswer(out, view, gate);
+}
+
+function headline(out: Screen, view: RunView) {
+  const { id, pipeline, status, halting, waivers } = view;
+  const state = halting ? `${status}, to be ${halting}` : waivers.length > 0 ? `${status}, with waivers` : status;
+  return `${marked(out, status, state)}  ${inert(pipeline)} ${id}  ${out.paint('dim', cost(view))}`;
+}
+
+function printReason(out: Screen, { id, status, reason, waivers }: RunView) {
+  if (waivers.length > 0) out.line(`  Waived: ${inert(waivers.join(', '))}`);
+  if (reason) out.line(`  ${inert([reason.step, reason.message].filter(Boolean).join(': ')).replaceAll('\n', '\n  ')}`);
+  if (reason?.details) printExcerpt(out, reason.details, `gatewalk logs ${id}`);
+  if (status === 'paused' || status === 'failed')
+    out.line(`  Go on with: ${out.paint('cyan', `gatewalk resume ${id}`)}`);
+}
+
+/** How a run ended, or what it waits for. */
+export function printOutcome(out: Screen, view: RunView) {
+  out.line(headline(out, view));
+  printReason(out, view);
+  for (const gate of view.gates) printGate(out, view, gate);
+}
+
+export function printStatus(out: Screen, view: RunView) {
+  out.line(headline(out, view));
+  out.line(out.paint('dim', `  workspace  ${view.workspace}\n  artifacts  ${view.artifactDir}\n`));
+  const width = Math.max(...view.stages.map(({ name }) => name.length));
+  for (const { name, status } of view.stages)
+    out.line(`  ${marked(out, status)} ${inert(name.padEnd(width))}  ${status}`);
+  out.line();
+  for (const { id, problem, retryAt } of view.steps) {
+    const isWaiting = retryAt && new Date(retryAt) > new Date();
+    if (isWaiting)
+      out.line(`  ${inert(`${id}: ${problem}`)}\n  It is tried again at ${new Date(retryAt).toLocaleString()}.`);
+  }
+  printReason(out, view);
+  for (const gate of view.gates) printGate(out, view, gate);
+}
+
+export function printTable({ line, paint }: Screen, header: string[], rows: string[][]) {
+  const widths = header.map((title, column) =>
+    rows.reduce((width, row) => Math.max(width, row[column]?.length ?? 0), title.length),
+  );
+  const format = (row: string[]) =>
+    row
+      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+      .join('  ')
+      .trimEnd();
+  line([paint('dim', format(header)), ...rows.map((row) => inert(format(row)))].join('\n'));
+}

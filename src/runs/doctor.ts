@@ -1,0 +1,104 @@
+import { execFile } from 'node:child_process';
+import { statfs } from 'node:fs/promises';
+import { promisify } from 'node:util';
+import { findClaude } from '../agents/runtimes/claude.ts';
+import { runtimes } from '../agents/runtimes/index.ts';
+import { findTemporal } from '../engine/temporal-binary.ts';
+import { TEMPORAL_VERSION } from '../engine/temporal-install.ts';
+import { readConfig } from '../pipeline/config.ts';
+import { createSources } from '../pipeline/sources.ts';
+import { messageOf } from '../program/errors.ts';
+import { isRecord } from '../program/own.ts';
+import { parseLine } from '../store/line-reader.ts';
+import { checkPipelines } from './check.ts';
+import { engineStatus } from './operate.ts';
+import { pipelinesIn } from './request.ts';
+import type { Session } from './session.ts';
+
+/** The version of Claude Code that Gatewalk is tested with. */
+const TESTED_CLAUDE = '2.1.358';
+
+export interface Finding {
+  name: string;
+  status: 'ok' | 'warning' | 'error';
+  message: string;
+}
+
+type Check = (session: Session) => Promise<[Finding['status'], string]>;
+
+/** What a command prints, also when it exits with an error. */
+const output = (command: string, args: string[]) =>
+  promisify(execFile)(command, args, { timeout: 20_000 }).then(
+    ({ stdout }) => stdout.trim(),
+    (error: { stdout?: string }) => error.stdout?.trim() ?? '',
+  );
+
+const checks: Record<string, Check> = {
+  node: async () => ['ok', process.version],
+
+  async git() {
+    const version = await output('git', ['--version']);
+    return version ? ['ok', version] : ['warning', 'Not on PATH, so a loop cannot tell when a round changed nothing.'];
+  },
+
+  async claude({ env }) {
+    const path = await findClaude(env);
+    if (!path) return ['error', (await runtimes.claude.unavailable(env)) ?? ''];
+    const [version, auth] = await Promise.all([
+      output(path, ['--version']),
+      output(path, ['auth', 'status']).then(parseLine),
+    ]);
+    if (!version) return ['error', `${path} does not run.`];
+    if (isRecord(auth) && auth.loggedIn === false)
+      return ['error', `${version} is not logged in. Run: claude auth login`];
+    const isOlder = version.localeCompare(TESTED_CLAUDE, 'en', { numeric: true }) < 0;
+    return isOlder
+      ? ['warning', `${version} is older than ${TESTED_CLAUDE}, which Gatewalk is tested with.`]
+      : ['ok', version];
+  },
+
+  async home({ home }) {
+    const { bavail, bsize } = await statfs(home.dir);
+    const freeGb = (bavail * bsize) / 2 ** 30;
+    return [freeGb < 1 ? 'warning' : 'ok', `${home.dir}, with ${freeGb.toFixed(1)} GB free`];
+  },
+
+  async temporal(session) {
+    const { running, address } = await engineStatus(session);
+    if (session.cluster.isOutside) {
+      const { hasWorker } = await import('../engine/client.ts');
+      const isServed = await session.cluster.call((client) => hasWorker(client, session.home.queue));
+      return isServed
+        ? ['ok', `${address}, with a worker`]
+        : ['warning', `${address} has no worker. Run: gatewalk worker`];
+    }
+    const binary = await findTemporal(session.home.dir, session.env);
+    if (!binary) return ['ok', `Not installed yet. The first run installs ${TEMPORAL_VERSION}.`];
+    return [
+      'ok',
+      `server ${binary.server} in ${binary.path}, ${running ? `running at ${address}` : 'started when needed'}`,
+    ];
+  },
+
+  async project() {
+    const sources = createSources();
+    readConfig(process.cwd(), sources);
+    const [problem] = sources.problems();
+    if (problem) return ['error', `${problem.file}:${problem.line}  ${problem.message}`];
+    if (pipelinesIn('pipelines').length === 0) return ['ok', 'No pipelines of its own in ./pipelines.'];
+    const results = checkPipelines({});
+    const invalid = results.filter(({ valid }) => !valid).length;
+    return invalid > 0
+      ? ['error', `${invalid} of ${results.length} pipelines are invalid. Run: gatewalk check`]
+      : ['ok', 'Its pipelines are valid.'];
+  },
+};
+
+/** Looks at all that a run needs. It starts and installs nothing, and calls no model. */
+export function examine(session: Session): Promise<Finding[]> {
+  const findings = Object.entries(checks).map(async ([name, check]) => {
+    const [status, message] = await check(session).catch((error: unknown) => ['error', messageOf(error)] as const);
+    return { name, status, message };
+  });
+  return Promise.all(findings);
+}

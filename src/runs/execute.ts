@@ -1,0 +1,55 @@
+import { summarise } from '../../workflows/interpreter/summarise.ts';
+import { runtimes } from '../agents/runtimes/index.ts';
+import { GatewalkError } from '../program/errors.ts';
+import { SEARCH_ATTRIBUTES, WORKFLOW_TYPE, type RunInput } from '../program/messages.ts';
+import { stagesOf, type Program } from '../program/program.ts';
+import type { RunContext } from '../program/specs.ts';
+import type { RunState } from '../program/state.ts';
+import { SUMMARY_MEMO } from '../program/summary.ts';
+import { isNamed } from './executions.ts';
+import type { Session } from './session.ts';
+
+/** On an outside cluster the agents run where the worker does, which cannot be seen from here. */
+export async function requireRuntime({ cluster, env }: Session, program: Program, context: RunContext) {
+  if (cluster.isOutside || !stagesOf(program).some(({ node }) => node.kind === 'agent')) return;
+  const problem = await runtimes[context.runtime].unavailable(env);
+  if (problem) throw new GatewalkError(problem);
+}
+
+/** Starts a Temporal execution from the state. If the run has a live one already, that one stands. */
+export async function execute(session: Session, program: Program, state: RunState) {
+  const { cluster, environments } = session;
+  const store = session.store.run(state.id);
+  const [{ project }, ticket] = await Promise.all([store.manifest(), store.issue({ kind: 'start', state })]);
+  await environments.save(ticket, session.env);
+  let sent = 0;
+  try {
+    await cluster.call(async (client) => {
+      const { hasWorker, registerSearchAttributes } = await import('../engine/client.ts');
+      const searchable = !cluster.isOutside || (await registerSearchAttributes(client));
+      const attributes = { pipeline: program.name, project, status: 'running' };
+      sent++;
+      await client.workflow.start(WORKFLOW_TYPE, {
+        workflowId: state.id,
+        taskQueue: state.workspace.queue,
+        args: [{ ticket, searchable } satisfies RunInput],
+        // A worker that dies in a workflow task holds the run up for this long.
+        workflowTaskTimeout: '5 seconds',
+        memo: { [SUMMARY_MEMO]: summarise(program, state) },
+        staticSummary: `${program.name} in ${project}`,
+        typedSearchAttributes: Object.entries(searchable ? attributes : {}).map(([key, value]) => ({
+          key: { name: SEARCH_ATTRIBUTES[key as keyof typeof attributes], type: 'KEYWORD' },
+          value,
+        })),
+      });
+      if (cluster.isOutside && !(await hasWorker(client, state.workspace.queue))) {
+        session.notify('No worker is polling, so the run waits. Start one with this GATEWALK_HOME: gatewalk worker');
+      }
+    });
+  } catch (error) {
+    const isTaken = isNamed(error, 'WorkflowExecutionAlreadyStartedError');
+    // After a repeated call, the live execution may be our own.
+    if (!isTaken || sent === 1) await Promise.all([environments.remove(ticket), store.revoke(ticket)]);
+    if (!isTaken) throw error;
+  }
+}

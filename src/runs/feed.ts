@@ -1,0 +1,130 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { runtimes } from '../agents/runtimes/index.ts';
+import { advances } from '../program/program.ts';
+import { AUTOMATIC, type RecordEntry } from '../program/record.ts';
+import type { StepData } from '../program/specs.ts';
+import { launchDir } from '../shim/launcher.ts';
+import { LAUNCH_FILES, type Claim } from '../shim/protocol.ts';
+import { readJson } from '../store/files.ts';
+import { lineReader, parseLine } from '../store/line-reader.ts';
+import type { RunStore } from '../store/store.ts';
+import type { Session } from './session.ts';
+import { describeFault } from './view.ts';
+
+const MAX_COMMAND_LINE_BYTES = 2 ** 20;
+
+/** Something that happened in a run, in words. */
+export interface FeedEvent {
+  type: 'started' | 'passed' | 'failed' | 'setback' | 'skipped' | 'gate' | 'answered' | 'resumed' | 'closed';
+  at: string;
+  step?: string;
+  text: string;
+  durationMs?: number;
+  costUsd?: number;
+}
+
+export type FeedItem = FeedEvent | { type: 'output'; step: string; lines: string[] };
+
+export interface FeedOptions {
+  /** Whose output to include. */
+  output: 'all' | 'agents' | 'none';
+  /** Leave out events before this time. */
+  since?: number;
+  /** Only this stage, or this step. */
+  stage?: string;
+}
+
+/** A run's story, from its record and its steps' logs. Each call yields what is new. It needs no engine. */
+export async function openFeed(session: Session, id: string, { output, since = 0, stage }: FeedOptions) {
+  const store = session.store.run(id);
+  const runtime = runtimes[(await store.manifest()).runtime];
+  const readRecord = store.recordReader();
+  const steps = new Map<string, { startedAt: number; attempt: number; working: boolean; read?: StepReader }>();
+  const narrate = (lines: string[]) =>
+    lines.flatMap((line) => runtime.narrate(parseLine(line)).flatMap((text) => text.split('\n')));
+  const isWanted = (step: string) =>
+    stage === undefined || step === stage || step.split('/').some((part) => part.replace(/#.*/, '') === stage);
+
+  async function* drain(step: string): AsyncGenerator<FeedItem> {
+    const { read, attempt = 0 } = steps.get(step) ?? {};
+    for await (const lines of read?.(attempt) ?? []) if (lines.length > 0) yield { type: 'output', step, lines };
+  }
+
+  return async function* next(): AsyncGenerator<FeedItem> {
+    for (const entry of await readRecord()) {
+      if ('step' in entry ? !isWanted(entry.step) : stage !== undefined) continue;
+      const known = 'step' in entry ? steps.get(entry.step) : undefined;
+      if (entry.type === 'step_started') {
+        const isAgent = entry.kind === 'agent';
+        const isShown = output === 'all' || (output === 'agents' && isAgent);
+        const read =
+          known?.read ?? (isShown ? stepReader(store.stepDir(entry.step), isAgent ? narrate : undefined) : undefined);
+        steps.set(entry.step, { startedAt: entry.at, attempt: entry.attempt, working: true, read });
+      }
+      if (entry.type === 'step_ended' && known) {
+        // A step that was stopped is reported both by its own activity and by the one that stopped it.
+        if (!known.working) continue;
+        known.working = false;
+        if (entry.at >= since) yield* drain(entry.step);
+      }
+      const event = entry.at >= since ? await describe(store, entry, known?.startedAt) : undefined;
+      if (event)
+        yield { at: new Date(entry.at).toISOString(), step: 'step' in entry ? entry.step : undefined, ...event };
+    }
+    for (const [step, { working }] of steps) if (working) yield* drain(step);
+  };
+}
+
+type StepReader = (attempt: number) => AsyncGenerator<string[]>;
+
+/** Reads a step's launches in order, as far as the given attempt. */
+function stepReader(stepDir: string, narrate?: (lines: string[]) => string[]): StepReader {
+  let number = 1;
+  let read: ReturnType<typeof lineReader> | undefined;
+  return async function* (attempt) {
+    for (; ; number++, read = undefined) {
+      const dir = launchDir(stepDir, number);
+      const claim = await readJson<Claim>(join(dir, LAUNCH_FILES.claim));
+      if (!claim || claim.attempt > attempt) return;
+      const ended = existsSync(join(dir, LAUNCH_FILES.exit));
+      read ??= lineReader(join(dir, LAUNCH_FILES.output), {
+        maxLineBytes: narrate ? Infinity : MAX_COMMAND_LINE_BYTES,
+      });
+      for await (const lines of read({ ended })) yield narrate?.(lines) ?? lines;
+      if (!ended) return;
+    }
+  };
+}
+
+async function describe(
+  store: RunStore,
+  entry: RecordEntry,
+  startedAt = entry.at,
+): Promise<Omit<FeedEvent, 'at'> | undefined> {
+  switch (entry.type) {
+    case 'run_opened':
+      return entry.epoch > 1 ? { type: 'resumed', text: 'resumed' } : undefined;
+    case 'run_closed':
+      return { type: 'closed', text: entry.status };
+    case 'step_started':
+      return { type: 'started', text: entry.attempt > 1 ? `${entry.label}, attempt ${entry.attempt}` : entry.label };
+    case 'stage_skipped':
+      return { type: 'skipped', step: entry.step.replace(/\/when$/, ''), text: 'skipped' };
+    case 'gate_opened':
+      return { type: 'gate', text: (await store.get<{ prompt: string }>(entry.text)).prompt };
+    case 'gate_answered': {
+      const { feedback } = await store.get<StepData>(entry.data);
+      const who = entry.by === AUTOMATIC ? 'answered automatically' : `by ${entry.by}`;
+      return { type: 'answered', text: `${entry.choice}, ${who}${feedback && `: ${feedback}`}` };
+    }
+    case 'step_ended': {
+      const { ending, spend } = entry;
+      const measures = { durationMs: entry.at - startedAt, costUsd: spend?.usd || undefined };
+      if (ending.kind === 'outcome')
+        return { type: advances(ending.outcome) ? 'passed' : 'failed', text: ending.outcome, ...measures };
+      const wait = ending.until ? ` Waiting until ${new Date(ending.until).toLocaleString()}.` : '';
+      return { type: 'setback', text: (await describeFault(store, ending)) + wait, ...measures };
+    }
+  }
+}

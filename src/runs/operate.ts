@@ -1,0 +1,67 @@
+import { ensureEngine, runningEngine, stopEngine } from '../engine/embedded.ts';
+import { enginePaths, NAMESPACE } from '../engine/engine-files.ts';
+import { HOST } from '../engine/server.ts';
+import { outsideTarget } from '../engine/target.ts';
+import { UsageError } from '../program/errors.ts';
+import type { Session } from './session.ts';
+
+export interface EngineStatus {
+  running: boolean;
+  embedded: boolean;
+  address: string | null;
+  namespace: string;
+  temporalUi: string | null;
+  web: string | null;
+  pids: { supervisor?: number; server?: number; worker?: number };
+  log?: string;
+}
+
+/** Looks only: it never starts the engine. */
+export async function engineStatus({ home, env, cluster }: Session): Promise<EngineStatus> {
+  if (cluster.isOutside) {
+    const { connection, namespace } = await outsideTarget(env);
+    await cluster.call(async () => {});
+    return {
+      running: true,
+      embedded: false,
+      address: connection.address,
+      namespace,
+      temporalUi: null,
+      web: null,
+      pids: {},
+    };
+  }
+  const state = await runningEngine(home.dir);
+  return {
+    running: state !== undefined,
+    embedded: true,
+    address: state ? `${HOST}:${state.port}` : null,
+    namespace: NAMESPACE,
+    temporalUi: state ? `http://${HOST}:${state.uiPort}/namespaces/${NAMESPACE}/workflows` : null,
+    web: null,
+    pids: { supervisor: state?.supervisor.pid, server: state?.server?.pid, worker: state?.worker?.pid },
+    log: enginePaths(home.dir).log,
+  };
+}
+
+export async function startEngine(session: Session) {
+  if (!session.cluster.isOutside) await ensureEngine(session.home.dir, session.env, session.notify);
+  return engineStatus(session);
+}
+
+export const stopEmbeddedEngine = ({ home }: Session) => stopEngine(home.dir);
+
+/** Serves this home's runs on an outside cluster, until SIGINT or SIGTERM. */
+export async function runWorker({ home, env, cluster, store, environments, notify }: Session) {
+  if (!cluster.isOutside) {
+    throw new UsageError('A worker joins an outside cluster: set TEMPORAL_ADDRESS. The embedded engine has its own.');
+  }
+  const [{ registerSearchAttributes }, { createWorker }] = await Promise.all([
+    import('../engine/client.ts'),
+    import('../engine/worker.ts'),
+  ]);
+  await cluster.call(registerSearchAttributes);
+  const worker = await createWorker(await outsideTarget(env), home.queue, { store, environments, trustsSignals: true });
+  notify(`The worker is polling ${home.queue}.`);
+  await worker.run();
+}

@@ -1,0 +1,63 @@
+import { readdirSync, statSync } from 'node:fs';
+import { join, parse, resolve } from 'node:path';
+import type { Launch } from '../pipeline/compile.ts';
+import { messageOf, UsageError } from '../program/errors.ts';
+import { libraryPath } from '../store/package.ts';
+import { isFile, readText } from '../store/read-text.ts';
+import { suggest } from '../templates/suggest.ts';
+
+/** A run as a user asks for it. Relative paths start from the working directory. */
+export interface RunRequest {
+  /** A pipeline's name, or its file. */
+  pipeline: string;
+  projectDir?: string;
+  project?: string;
+  artifactDir?: string;
+  variables?: Record<string, string>;
+  /** Variables whose values are in these files. */
+  variableFiles?: Record<string, string>;
+  scenario?: string;
+  headless?: boolean;
+}
+
+export function pipelinesIn(folder: string): string[] {
+  const names = statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(folder) : [];
+  return names.filter((name) => /\.ya?ml$/i.test(name)).map((name) => join(folder, name));
+}
+
+function findPipeline(name: string, projectDir: string) {
+  if (/\/|\.(?:ya?ml|json)$/i.test(name)) {
+    if (!isFile(name)) throw new UsageError(`There is no pipeline file ${resolve(name)}`);
+    return resolve(name);
+  }
+  const files = [join(projectDir, 'pipelines'), libraryPath('pipelines')].flatMap(pipelinesIn);
+  const file = files.find((each) => parse(each).name === name);
+  if (file) return file;
+  const names = new Set(files.map((each) => parse(each).name));
+  throw new UsageError(
+    `There is no pipeline "${name}" in ${join(projectDir, 'pipelines')} or in the library.${suggest(name, names)}`,
+  );
+}
+
+export function toLaunch(request: RunRequest): Launch {
+  const projectDir = resolve(request.projectDir ?? '.');
+  if (!statSync(projectDir, { throwIfNoEntry: false })?.isDirectory())
+    throw new UsageError(`There is no folder ${projectDir}`);
+  const fromFiles = Object.entries(request.variableFiles ?? {}).map(([name, path]) => {
+    try {
+      return [name, readText(path)] as const;
+    } catch (cause) {
+      throw new UsageError(`${path} ${messageOf(cause)}.`, { cause });
+    }
+  });
+  const variables = { ...request.variables, ...Object.fromEntries(fromFiles) };
+  if (variables.task?.trim() === '') throw new UsageError('The task is empty.');
+  return {
+    file: findPipeline(request.pipeline, projectDir),
+    projectDir,
+    project: request.project,
+    artifactDir: request.artifactDir && resolve(request.artifactDir),
+    variables,
+    scenario: request.scenario && resolve(request.scenario),
+  };
+}

@@ -1,0 +1,25 @@
+import { openCluster, type Cluster } from '../engine/cluster.ts';
+import { savedEnvironments, workerEnvironments, type Environment, type Environments } from '../store/environments.ts';
+import { fileStore } from '../store/file-store.ts';
+import { openHome, type Home } from '../store/home.ts';
+import type { Store } from '../store/store.ts';
+
+/** What a front end holds while it works with runs. Opening one starts nothing. */
+export interface Session {
+  home: Home;
+  store: Store;
+  cluster: Cluster;
+  environments: Environments;
+  /** The environment that runs started from here are given. */
+  env: Environment;
+  /** Tells the user something that is not the command's result. */
+  notify(message: string): void;
+}
+
+export async function openSession(notify: Session['notify']): Promise<Session> {
+  const { env } = process;
+  const home = await openHome();
+  const cluster = openCluster(home, env, notify);
+  const environments = cluster.isOutside ? workerEnvironments(env) : savedEnvironments(home.dir);
+  return { home, store: fileStore(home.dir), cluster, environments, env, notify };
+}

@@ -1,0 +1,57 @@
+import { initialState } from '../../workflows/interpreter/run.ts';
+import { compile, type Compiled, type CompileOptions } from '../pipeline/compile.ts';
+import { InvalidPipelineError, type Problem } from '../program/problem.ts';
+import type { Digest } from '../program/program.ts';
+import { digestOf } from '../store/digest.ts';
+import { newRunId } from '../store/file-store.ts';
+import type { RunStore } from '../store/store.ts';
+import { execute, requireRuntime } from './execute.ts';
+import { toLaunch, type RunRequest } from './request.ts';
+import type { Session } from './session.ts';
+
+const WRITES_AT_ONCE = 50;
+
+export function compileOrThrow(options: CompileOptions): Compiled & { warnings: Problem[] } {
+  const { compiled, problems } = compile(options);
+  if (!compiled) throw new InvalidPipelineError(problems);
+  return { ...compiled, warnings: problems };
+}
+
+/** Puts a program and all its text into the store. */
+export async function freeze(store: RunStore, { program, values }: Compiled): Promise<Digest> {
+  for (let start = 0; start < values.length; start += WRITES_AT_ONCE) {
+    await Promise.all(values.slice(start, start + WRITES_AT_ONCE).map((value) => store.put(value)));
+  }
+  return store.put(program);
+}
+
+/** Checks everything that can be checked, and only then starts the run. */
+export async function startRun(session: Session, request: RunRequest): Promise<{ id: string; warnings: Problem[] }> {
+  const id = newRunId();
+  const launch = toLaunch(request);
+  const headless = request.headless ?? false;
+  const compiled = compileOrThrow({ ...launch, headless, ownArtifactDir: session.store.artifactDir(id) });
+  const { program, context, project, artifactDir, warnings } = compiled;
+  await requireRuntime(session, program, context);
+
+  const store = await session.store.create({
+    version: 1,
+    id,
+    pipeline: program.name,
+    project,
+    projectDir: launch.projectDir,
+    artifactDir,
+    runtime: context.runtime,
+    createdAt: Date.now(),
+    launch: digestOf(JSON.stringify(launch)),
+  });
+  try {
+    const [digest] = await Promise.all([freeze(store, compiled), store.put(launch)]);
+    const workspace = { queue: session.home.queue };
+    await execute(session, program, initialState(program, { id, program: digest, headless, workspace }));
+  } catch (error) {
+    if (!(await store.currentEpoch())) await store.discard();
+    throw error;
+  }
+  return { id, warnings };
+}

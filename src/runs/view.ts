@@ -1,0 +1,155 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { GatewalkError } from '../program/errors.ts';
+import { stagesOf, type Program } from '../program/program.ts';
+import type { GateText, RuntimeName, StepData } from '../program/specs.ts';
+import type { Fault, StageStatus } from '../program/state.ts';
+import { STAGE_CODES, type RunStatus, type RunSummary } from '../program/summary.ts';
+import type { RunStore } from '../store/store.ts';
+import { findExecution, listExecutions, type Execution } from './executions.ts';
+import type { Session } from './session.ts';
+
+const QUICKEST_POLL_MS = 5;
+const SLOWEST_POLL_MS = 1000;
+const READS_AT_ONCE = 50;
+
+/** A run as every front end shows it, and as `--json` prints it. */
+export interface RunView {
+  id: string;
+  pipeline: string;
+  project: string;
+  status: RunStatus;
+  /** A pause or a cancel is waiting for steps to end. */
+  halting?: 'paused' | 'cancelled';
+  runtime: RuntimeName;
+  createdAt: string;
+  costUsd: number;
+  /** False if an agent died without saying what it had spent, so that the true cost is higher. */
+  costComplete: boolean;
+  tokens: { input: number; output: number };
+  workspace: string;
+  branch: string | null;
+  artifactDir: string;
+  stages: { name: string; status: StageStatus }[];
+  /** Steps that are working, or waiting to be tried again. */
+  steps: { id: string; stage: string; retryAt?: string; problem?: string }[];
+  gates: GateView[];
+  waivers: string[];
+  /** Why it paused or failed. */
+  reason?: { step?: string; message: string; details?: string };
+}
+
+export interface GateView extends GateText {
+  id: string;
+  stage: string;
+  choices: string[];
+}
+
+const STATUS_BY_CODE = new Map(Object.entries(STAGE_CODES).map(([status, code]) => [code, status as StageStatus]));
+
+export const describeFault = async (store: RunStore, { cause, detail }: Fault) =>
+  detail ? store.get<string>(detail) : cause === 'interrupted' ? 'It was cut off.' : "The engine's log has the cause.";
+
+async function reasonOf(store: RunStore, reason: RunSummary['reason']): Promise<RunView['reason']> {
+  if (!reason) return undefined;
+  if ('cause' in reason) return { step: reason.step, message: await describeFault(store, reason) };
+  const data = reason.data ? await store.get<StepData>(reason.data) : undefined;
+  return { step: reason.step, message: `It ended in "${reason.outcome}".`, details: data?.feedback || undefined };
+}
+
+export async function toView(session: Session, { summary, terminated }: Execution): Promise<RunView> {
+  const store = session.store.run(summary.id);
+  const [manifest, program] = await Promise.all([store.manifest(), store.get<Program>(summary.program)]);
+  const { id, status, halting, spend, waivers } = summary;
+  const steps = summary.steps.map(async ({ setback, ...step }) => ({
+    ...step,
+    retryAt: setback?.retryAt ? new Date(setback.retryAt).toISOString() : undefined,
+    problem: setback && (await describeFault(store, setback)),
+  }));
+  const gates = summary.gates.map(async ({ text, ...gate }) => ({ ...gate, ...(await store.get<GateText>(text)) }));
+  return {
+    id,
+    pipeline: manifest.pipeline,
+    project: manifest.project,
+    status,
+    halting,
+    runtime: manifest.runtime,
+    createdAt: new Date(manifest.createdAt).toISOString(),
+    costUsd: Number(spend.usd.toFixed(6)),
+    costComplete: spend.unpriced === 0,
+    tokens: { input: spend.inputTokens, output: spend.outputTokens },
+    workspace: manifest.projectDir,
+    branch: null,
+    artifactDir: manifest.artifactDir,
+    stages: stagesOf(program).map(({ name }, index) => ({
+      name,
+      status: STATUS_BY_CODE.get(summary.stages[index] ?? '') ?? 'pending',
+    })),
+    steps: await Promise.all(steps),
+    gates: await Promise.all(gates),
+    waivers,
+    reason: terminated ? { message: 'It was terminated in Temporal.' } : await reasonOf(store, summary.reason),
+  };
+}
+
+export async function requireExecution(session: Session, id: string): Promise<Execution> {
+  const execution = await findExecution(session, id);
+  if (execution) return execution;
+  throw new GatewalkError(`This Temporal server has no run ${id}. Was it started with another TEMPORAL_ADDRESS?`);
+}
+
+export const viewRun = async (session: Session, id: string) => toView(session, await requireExecution(session, id));
+
+/** Newest first. */
+export async function listRuns(
+  session: Session,
+  wanted: (status: RunStatus) => boolean = () => true,
+): Promise<RunView[]> {
+  const executions = (await listExecutions(session)).filter(({ summary }) => wanted(summary.status));
+  const views: RunView[] = [];
+  for (let start = 0; start < executions.length; start += READS_AT_ONCE) {
+    views.push(
+      ...(await Promise.all(executions.slice(start, start + READS_AT_ONCE).map((each) => toView(session, each)))),
+    );
+  }
+  return views.sort((a, b) => b.createdAt.localeCompare(a.createdAt));
+}
+
+/**
+ * Yields the run now and after each change, until the signal aborts. It brings the engine back after a crash,
+ * and waits for it after `engine stop`.
+ */
+export async function* watchRun(session: Session, id: string, until?: AbortSignal): AsyncGenerator<RunView> {
+  const done = new AbortController();
+  let nap = new AbortController();
+  let delay = QUICKEST_POLL_MS;
+  // A run's record grows just before Temporal shows the change, so that is the time to look often.
+  const wake = () => {
+    delay = QUICKEST_POLL_MS;
+    nap.abort();
+  };
+  session.store.run(id).watch(wake, done.signal);
+  until?.addEventListener('abort', wake, { signal: done.signal });
+  try {
+    for (let last = '', wasStopped = false; !until?.aborted; delay = Math.min(delay * 1.5, SLOWEST_POLL_MS)) {
+      nap = new AbortController();
+      const isStopped = last !== '' && (await session.cluster.isStopped());
+      if (isStopped && !wasStopped)
+        session.notify('The engine was stopped. The run goes on after `gatewalk engine start`.');
+      wasStopped = isStopped;
+      const execution = isStopped ? undefined : await requireExecution(session, id);
+      if (execution && JSON.stringify(execution) !== last) {
+        last = JSON.stringify(execution);
+        yield await toView(session, execution);
+      }
+      await sleep(delay, undefined, { signal: nap.signal }).catch(() => {});
+    }
+  } finally {
+    done.abort();
+  }
+}
+
+/** The first view that the test accepts, or nothing if the signal aborts first. */
+export async function waitForRun(session: Session, id: string, test: (view: RunView) => boolean, until?: AbortSignal) {
+  for await (const view of watchRun(session, id, until)) if (test(view)) return view;
+  return undefined;
+}
