@@ -1,10 +1,10 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import type { Briefing, Deliverables } from '../src/agents/prompt.ts';
+import { taskByFile, type Briefing, type Deliverables } from '../src/agents/prompt.ts';
 import { schemaForModel } from '../src/agents/schema-shape.ts';
 import { GatewalkError, messageOf } from '../src/program/errors.ts';
-import type { AgentSpec } from '../src/program/specs.ts';
+import { MAX_TEXT_BYTES, type AgentSpec } from '../src/program/specs.ts';
 import { readText } from '../src/store/read-text.ts';
 import { render, renderPath } from '../src/templates/render.ts';
 import { readNote, type StepContext } from './step-context.ts';
@@ -23,17 +23,16 @@ export function deliverablesOf({ spec, values, cwd, outputsFile }: AgentStep): D
   };
 }
 
-export async function briefingOf(step: AgentStep): Promise<Briefing> {
+export async function briefingOf(step: AgentStep, isTooLong: boolean): Promise<Briefing> {
   const { spec, values, call, store } = step;
   const notes = call.notes.map(async (note, index) => {
     const read = await readNote(store, note);
-    const path = join(notesDir(step), `${index + 1}.md`);
-    await mkdir(notesDir(step), { recursive: true });
-    await writeFile(path, read.text);
-    return { ...read, path };
+    return { ...read, path: await handOver(step, `${index + 1}.md`, read.text) };
   });
+  const task = taskOf(step);
+  const isByFile = isTooLong || Buffer.byteLength(JSON.stringify(task)) > MAX_TEXT_BYTES;
   return {
-    task: taskOf(step),
+    task: isByFile ? taskByFile(task, await handOver(step, 'task.md', task)) : task,
     inputs: spec.inputs.map((input) => renderPath(input, values)),
     notes: await Promise.all(notes),
     round: call.round,
@@ -41,6 +40,12 @@ export async function briefingOf(step: AgentStep): Promise<Briefing> {
 }
 
 export const notesDir = ({ dir }: AgentStep) => join(dir, 'notes');
+
+async function handOver(step: AgentStep, name: string, text: string) {
+  await mkdir(notesDir(step), { recursive: true });
+  await writeFile(join(notesDir(step), name), text);
+  return join(notesDir(step), name);
+}
 
 function taskOf({ spec: { task }, values, cwd }: AgentStep) {
   if ('text' in task) return render(task.text, values);

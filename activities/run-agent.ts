@@ -3,9 +3,8 @@ import { join, resolve } from 'node:path';
 import { buildPrompt, buildReminder, GO_ON, STARTED_BEFORE, type Deliverables } from '../src/agents/prompt.ts';
 import { runtimes } from '../src/agents/runtimes/index.ts';
 import type { AgentFailure, Transcript } from '../src/agents/runtimes/runtime.ts';
-import { GatewalkError } from '../src/program/errors.ts';
 import type { Ending, StepCall } from '../src/program/messages.ts';
-import { MAX_TEXT_BYTES, type AgentSpec } from '../src/program/specs.ts';
+import type { AgentSpec } from '../src/program/specs.ts';
 import { addSpend, NO_SPEND, type Spend } from '../src/program/state.ts';
 import type { Launch } from '../src/shim/launcher.ts';
 import { LAUNCH_FILES, type Exit, type Job } from '../src/shim/protocol.ts';
@@ -34,6 +33,8 @@ interface Thread {
   briefed: boolean;
   /** Whether an earlier process may have changed files. */
   touched: boolean;
+  /** Set once the model has refused the task as too long. */
+  taskByFile?: boolean;
   replies: Reply[];
   /** What the replies so far lack. */
   problems?: string[];
@@ -80,15 +81,10 @@ async function run(step: AgentStep, attend: Attend): Promise<StepEnd> {
 
 async function makeJob(step: AgentStep, thread: Thread, deliverables: Deliverables, dir: string): Promise<Job> {
   const { spec, context, call, cwd, manifest } = step;
-  const briefing = await briefingOf(step);
+  const briefing = await briefingOf(step, thread.taskByFile ?? false);
   const whole = () => [buildPrompt(briefing, deliverables), ...(thread.touched ? [STARTED_BEFORE] : [])].join('\n\n');
   const next = () => (thread.problems ? buildReminder(thread.problems, deliverables) : GO_ON);
   const prompt = thread.conversation && thread.briefed ? next() : whole();
-  if (Buffer.byteLength(prompt) > MAX_TEXT_BYTES) {
-    throw new GatewalkError(
-      `The prompt is larger than ${MAX_TEXT_BYTES / 2 ** 20} MB. Pass large text by path, in "inputs".`,
-    );
-  }
   await writeFile(join(dir, 'prompt.md'), prompt);
   const job = await runtimes[context.runtime].job({
     spec,
@@ -133,6 +129,7 @@ async function judge(
     const kept = { ...thread, elapsedMs: end.cause === 'unusable' ? 0 : thread.elapsedMs };
     const afresh = { ...kept, conversation: undefined, briefed: false, replies: [], problems: undefined };
     if (end.conversationLost && end.cause === 'interrupted' && before.conversation) return { thread: afresh, spend };
+    if (end.tooLong && !before.taskByFile && !thread.touched) return { thread: { ...afresh, taskByFile: true }, spend };
     const ending = await fault(store, end.cause, end.message, end.until);
     return { thread: end.conversationLost ? afresh : kept, spend, ending, tree: await step.tree() };
   }

@@ -18,6 +18,9 @@ function install(dir, ...flags) {
 }
 
 install('.', '--ignore-scripts');
-// The agent CLIs are large, so only the tests and the benchmarks get them.
-if (process.argv.includes('--tests')) install('test/clis');
 await import('./build.js');
+// The agent CLIs are large, so only the tests and the benchmarks get them.
+if (process.argv.includes('--tests')) {
+  install('test/clis');
+  await import('../test/support/link-tools.js');
+}

@@ -39,7 +39,7 @@ export function createDispatcher(onChange: (report?: Report) => void) {
     const { call } = job;
     const report = await job.scope.run(() => perform(job)).catch(() => (job.phase === 'idle' ? undefined : stop(call)));
     jobs.delete(keyOf(call));
-    onChange(report && vetted(call, report));
+    onChange(report && fits(call, report) ? report : undefined);
   }
 
   return {
@@ -78,10 +78,9 @@ async function stop(call: StepCall): Promise<Report> {
   return uncancellable(() => stepActivities(call).stopStep(call)).catch(() => blocked(call));
 }
 
-/** Anyone who can reach Temporal can complete an activity, with a result copied from another step. */
-function vetted(call: StepCall, report: Report): Report {
-  return report.run === call.run && report.step === call.id && report.attempt === call.attempt ? report : blocked(call);
-}
+/** Anyone who can reach Temporal can complete an activity. Such a result is dropped, and the step is attended again. */
+const fits = (call: StepCall, { run, step, attempt }: Report) =>
+  run === call.run && step === call.id && attempt === call.attempt;
 
 const blocked = ({ run, id, attempt }: StepCall): Report => ({
   run,

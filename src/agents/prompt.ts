@@ -21,6 +21,7 @@ export interface Briefing {
 }
 
 const MAX_REPEATED_TASK = 2000;
+const TASK_EXCERPT = 4000;
 const MAX_INLINE_NOTE = 24_000;
 
 const section = (heading: string, ...paragraphs: (string | false | undefined)[]) =>
@@ -102,6 +103,14 @@ export function buildReminder(problems: string[], deliverables: Deliverables): s
     outputs,
   );
 }
+
+/** Stands in for a task that the model cannot take in at once. */
+export const taskByFile = (task: string, path: string) =>
+  section(
+    `The task is too long to give here. Read it in parts, or search it, in: ${path}`,
+    `It begins:\n\n${task.slice(0, TASK_EXCERPT)}`,
+    `It ends:\n\n${task.slice(-TASK_EXCERPT)}`,
+  );
 
 export const GO_ON =
   'You were interrupted. Go on from where you stopped. If a tool call was cut short, check its effect before you repeat it.';

@@ -21,7 +21,7 @@ export function sealingCodec(secret: string): PayloadCodec {
   const sealOf = ({ metadata, data }: Payload) =>
     createHmac('sha256', secret)
       .update(`${textOf(metadata?.encoding)}\n`)
-      .update(data ?? '')
+      .update(Buffer.from(data ?? []))
       .digest();
 
   function open(payload: Payload): Payload {

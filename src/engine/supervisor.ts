@@ -5,7 +5,7 @@ import { GatewalkError, messageOf } from '../program/errors.ts';
 import { identify, terminate } from '../shim/processes.ts';
 import { builtFile } from '../store/package.ts';
 import { claimEngine, enginePaths, readEngineState, writeEngineState, type EngineState } from './engine-files.ts';
-import { adoptDatabase, choosePorts, HOST, spawnServer, type Ports } from './server.ts';
+import { adoptDatabase, choosePorts, HOST, spawnServer } from './server.ts';
 import type { TemporalBinary } from './temporal-binary.ts';
 
 export interface SupervisorOptions {
@@ -23,107 +23,69 @@ export interface WorkerOrder {
 }
 
 const STOP_GRACE_MS = 3000;
+const START_TIMEOUT_MS = 20_000;
 const MAX_FAILED_STARTS = 3;
 
 const ended = (child: ChildProcess) =>
   once(child, 'close').then(
-    () => false,
-    () => false,
+    () => 'ended' as const,
+    () => 'ended' as const,
   );
 const told = (child: ChildProcess, word: string) =>
   new Promise<void>((resolve) => child.on('message', (message) => message === word && resolve()));
 
 /** Runs the server and the worker, starts again whichever dies, and returns when told to stop or left idle. */
 export async function superviseEngine(options: SupervisorOptions, stopRequested: Promise<unknown>) {
-  const { home, binary } = options;
+  const { home, binary, idleMs } = options;
   const supervisor = await claimEngine(home);
   if (!supervisor) return;
   const crashed = await readEngineState(home);
   await terminate([crashed?.worker ?? [], crashed?.server ?? []].flat(), 0);
 
   let state: EngineState = { version: 1, phase: 'starting', supervisor };
-  const up = { server: false, worker: false };
-  let stopping = false;
-  function update(change: Partial<EngineState> = {}) {
-    const phase = stopping ? 'stopping' : up.server && up.worker ? 'ready' : 'starting';
-    state = { ...state, phase, ...change };
-    return writeEngineState(home, state);
-  }
+  const update = (change: Partial<EngineState>) => writeEngineState(home, (state = { ...state, ...change }));
+  const stop = stopRequested.then(() => 'stop' as const);
+  let failures = 0;
 
-  /** `start` gives the part's process, and a promise that it has come up. */
-  async function keepAlive(part: 'server' | 'worker', start: (failures: number) => Promise<Part>) {
-    for (let failures = 0; ; await sleep(100)) {
-      if (stopping) return;
-      const { child, ready, lastWords } = await start(failures);
-      const end = ended(child);
-      await update({ [part]: identify(child.pid) });
-      up[part] = await Promise.race([ready.then(() => true), end]);
-      failures = up[part] ? 0 : failures + 1;
+  /** Runs one server until it ends. Its port may then go to another program, so no worker outlives it. */
+  async function runServer(): Promise<'stop' | 'again'> {
+    const ports = await choosePorts(options.port, failures === 0);
+    const server = spawnServer(home, binary, ports);
+    const serverEnded = ended(server.child).then(() => 'again' as const);
+    for (;;) {
+      const worker = fork(builtFile('embedded-worker.js'), { execArgv: [] });
+      const order: WorkerOrder = { home, address: `${HOST}:${ports.port}`, idleMs };
+      void Promise.all([server.up, told(worker, 'loaded')]).then(() => worker.send(order, () => {}));
+      const ready = told(worker, 'ready').then(() => 'ready' as const);
+      const idle = told(worker, 'idle').then(() => 'stop' as const);
+      const end = Promise.race([stop, idle, serverEnded, ended(worker)]);
+      await update({ phase: 'starting', ...ports, server: identify(server.child.pid), worker: identify(worker.pid) });
+
+      const start = await Promise.race([ready, end, sleep(START_TIMEOUT_MS, 'again' as const)]);
+      if (start === 'ready') await update({ phase: 'ready' });
+      const result = start === 'ready' ? await end : start;
+      if (result === 'stop') return result;
+      failures = start === 'ready' ? 0 : failures + 1;
       if (failures === MAX_FAILED_STARTS) {
-        throw new GatewalkError(
-          `The engine's ${part} did not start: ${lastWords?.() || `see ${enginePaths(home).log}`}`,
-        );
+        const [part, said] = result === 'ended' ? ['worker'] : ['server', server.lastWords()];
+        throw new GatewalkError(`The engine's ${part} did not start: ${said || `see ${enginePaths(home).log}`}`);
       }
-      await update();
-      await end;
-      up[part] = false;
-      if (!stopping) await update();
+      if (result === 'again') return result;
     }
   }
 
-  let ports: Ports | undefined;
-  const address = deferred<string>();
-  const idle = deferred<void>();
-
-  async function startServer(failures: number): Promise<Part> {
-    // Once the worker knows the address, it must stay. Before that, a port may be lost to another program.
-    const chosen = ports ?? (await choosePorts(options.port, failures === 0));
-    const { child, up: listening, lastWords } = spawnServer(home, binary, chosen);
-    const ready = listening.then(() => {
-      ports = chosen;
-      state = { ...state, ...chosen };
-      address.resolve(`${HOST}:${chosen.port}`);
-    });
-    return { child, ready, lastWords };
-  }
-
-  async function startWorker(): Promise<Part> {
-    const child = fork(builtFile('embedded-worker.js'), { execArgv: [] });
-    const loaded = told(child, 'loaded');
-    void Promise.all([address.promise, loaded]).then(([given]) =>
-      child.send({ home, address: given, idleMs: options.idleMs } satisfies WorkerOrder, () => {}),
-    );
-    void told(child, 'idle').then(idle.resolve);
-    return { child, ready: told(child, 'ready') };
+  async function stopParts(graceMs: number) {
+    for (const part of [state.worker, state.server]) await terminate(part ? [part] : [], graceMs);
   }
 
   let error: string | undefined;
   try {
     await adoptDatabase(home, binary);
-    await Promise.race([
-      keepAlive('server', startServer),
-      keepAlive('worker', startWorker),
-      idle.promise,
-      stopRequested,
-    ]);
+    while ((await runServer()) === 'again') await stopParts(0);
   } catch (cause) {
     error = messageOf(cause);
   }
-  stopping = true;
-  await update();
-  for (const part of [state.worker, state.server]) await terminate(part ? [part] : [], STOP_GRACE_MS);
-  // An engine that gave up has not been stopped by anyone, so followers may bring it back.
-  await update(error ? { error } : { phase: 'stopped' });
-}
-
-interface Part {
-  child: ChildProcess;
-  ready: Promise<void>;
-  lastWords?: () => string | undefined;
-}
-
-function deferred<T>() {
-  let resolve!: (value: T) => void;
-  const promise = new Promise<T>((settle) => (resolve = settle));
-  return { promise, resolve };
+  await update({ phase: 'stopping', error });
+  await stopParts(STOP_GRACE_MS);
+  await update({ phase: 'stopped' });
 }

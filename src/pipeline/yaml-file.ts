@@ -23,7 +23,7 @@ export function readYaml(file: string, sources: Sources, namedAt?: Place): { val
   const text = sources.read(file, namedAt);
   if (text === undefined) return undefined;
   try {
-    const document = parseDocument(text, { merge: true, prettyErrors: false, logLevel: 'silent' });
+    const document = parseDocument(text, { merge: true, prettyErrors: false, logLevel: 'error' });
     for (const error of document.errors) sources.place(file, () => error.pos).error(explain(error));
     // What follows a repeated key is still sound, and is checked too.
     if (document.errors.some(({ code }) => code !== 'DUPLICATE_KEY')) return undefined;

@@ -86,7 +86,7 @@ function classify(
     case 'overloaded':
       return { cause: 'unavailable' };
     case 'invalid_request':
-      return { cause: 'unusable', conversationLost: true };
+      return { cause: 'unusable', conversationLost: true, tooLong: message.startsWith('Prompt is too long') };
     case 'max_output_tokens':
       return { cause: 'unusable' };
     case undefined:

@@ -40,6 +40,8 @@ export interface AgentFailure extends Omit<Fault, 'detail'> {
   message: string;
   /** The conversation cannot be used again. */
   conversationLost?: boolean;
+  /** The prompt does not fit the model's context. */
+  tooLong?: boolean;
 }
 
 export const emptyTranscript = (): Transcript => ({ replied: false, toolCalls: 0, deniedCalls: 0 });

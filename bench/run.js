@@ -1,0 +1,113 @@
+// Times what users wait for, each against a floor measured in the same run. Run it with `npm run bench`.
+import { cpus } from 'node:os';
+import { until } from '../test/support/scratch.js';
+import { agent, command, createWorld, gate } from '../test/support/world.js';
+
+const REPEATS = 7;
+const DISPATCHES = 20;
+
+const world = createWorld();
+const rows = [];
+const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+const gaps = (times) => times.slice(1).map((time, index) => time - times[index]);
+const many = (count, make) => Array.from({ length: count }, (_, index) => make(`s${index}`));
+const row = (measure, ms, floor, floorMs) =>
+  rows.push([measure, `${Math.round(ms)} ms`, floor, `${(ms / floorMs).toFixed(2)}x`]);
+
+async function time(work, { repeats = REPEATS, before } = {}) {
+  const samples = [];
+  for (let i = 0; i < repeats; i++) {
+    await before?.();
+    const start = performance.now();
+    const { code, stderr } = await work();
+    if (code !== 0 && code !== 3) throw new Error(stderr);
+    samples.push(performance.now() - start);
+  }
+  return median(samples);
+}
+
+async function dispatches() {
+  const project = await world.project({ pipeline: { stages: many(DISPATCHES, agent) } });
+  const claude = ['-c', 'echo Go | claude -p --tools Bash,Read,Edit,Write --strict-mcp-config'];
+  for (let i = 0; i < DISPATCHES; i++) await world.launch('sh', claude, { cwd: project.dir, env: project.env }).done;
+  const floor = median(gaps(project.requests.splice(0).map(({ at }) => at)));
+  await project.run();
+  row('Dispatch to dispatch', median(gaps(project.requests.map(({ at }) => at))), '`claude -p` in a loop', floor);
+
+  const gated = await world.project({
+    pipeline: { stages: many(REPEATS, (name) => [gate(`before-${name}`), agent(name)]).flat() },
+  });
+  const id = await gated.detach();
+  const waits = [];
+  for (let i = 0; i < REPEATS; i++) {
+    await gated.gw('wait', id);
+    const start = Date.now();
+    await gated.gw('approve', id);
+    waits.push((await until(() => gated.requests[i])).at - start);
+  }
+  row('`approve` to the next model request', median(waits), '`claude -p` in a loop', floor);
+}
+
+async function commands(node) {
+  for (const count of [20, 200]) {
+    const project = await world.project({ pipeline: { stages: many(count, agent) } });
+    row(
+      `\`check\`, ${count} stages`,
+      await time(() => project.gw('check', '-f', 'pipeline.yaml')),
+      '`node -e 0`',
+      node,
+    );
+    project.write({ 'pipeline.yaml': { stages: many(count, (name) => command(name, 'true')) } });
+    row(
+      `A command step, in a run of ${count}`,
+      (await time(() => project.gw('run', '-f', 'pipeline.yaml'), { repeats: 1 })) / count,
+      '`node -e 0`',
+      node,
+    );
+  }
+  const project = await world.project({ pipeline: { stages: [gate('ask')] } });
+  const detach = () => project.gw('run', '-f', 'pipeline.yaml', '--detach');
+  row('`run --detach`', await time(detach), '`node -e 0`', node);
+  const [{ id }] = await project.json('runs');
+  row('`status`', await time(() => project.gw('status', id)), '`node -e 0`', node);
+  for (const count of [20, 200]) {
+    for (let have = (await project.json('runs')).length; have < count; have += 2)
+      await Promise.all([detach(), detach()]);
+    row(`\`runs\`, ${count} runs`, await time(() => project.gw('runs')), '`node -e 0`', node);
+  }
+  row(
+    '`status`, with the engine stopped',
+    await time(() => project.gw('status', id), { repeats: 3, before: () => world.gw('engine', 'stop') }),
+    '`node -e 0`',
+    node,
+  );
+}
+
+async function output() {
+  for (const megabytes of [30, 300]) {
+    const flood = `yes 'a line of output' | head -c ${megabytes}000000`;
+    const project = await world.project({ pipeline: { stages: [command('flood', flood)] } });
+    const floor = await time(() => world.launch('sh', ['-c', `${flood} | cat > flood.log`]).done, { repeats: 3 });
+    row(
+      `\`run\` of a command that prints ${megabytes} MB`,
+      await time(() => project.gw('run', '-f', 'pipeline.yaml'), { repeats: 3 }),
+      'a pipe to a file',
+      floor,
+    );
+  }
+}
+
+try {
+  await world.gw('engine', 'start');
+  const node = await time(() => world.launch(process.execPath, ['-e', '0']).done, { repeats: 21 });
+  await dispatches();
+  await output();
+  await commands(node);
+  console.log(
+    `${cpus().length} cores (${cpus()[0].model}), Node ${process.version}. \`node -e 0\` took ${Math.round(node)} ms.\n`,
+  );
+  for (const cells of [['Measure', 'Median', 'Floor', 'Ratio'], ['---', '--:', '---', '--:'], ...rows])
+    console.log(`| ${cells.join(' | ')} |`);
+} finally {
+  await world.close();
+}

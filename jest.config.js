@@ -1,0 +1,10 @@
+export default {
+  roots: ['test'],
+  testMatch: ['**/*.test.js'],
+  modulePathIgnorePatterns: ['test/clis'],
+  extensionsToTreatAsEsm: ['.ts'],
+  transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2023', parser: { syntax: 'typescript' } } }] },
+  testTimeout: 90_000,
+  // The slow tests mostly wait, so even two cores run two at once.
+  maxWorkers: 2,
+};

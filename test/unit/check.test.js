@@ -1,0 +1,253 @@
+import fc from 'fast-check';
+import { compileProject } from '../support/compile.js';
+import { agent, command, gate } from '../support/world.js';
+
+const errorsOf = (pipeline, options) =>
+  compileProject(Array.isArray(pipeline) ? { stages: pipeline } : pipeline, options).errors;
+const step = (name, more) => command(name, 'true', more);
+
+test('every error is reported at once, with its line and the likely fix', () => {
+  const pipeline = `name: fix
+efort: high
+loops: { repair: 2 }
+variables: { topic: x }
+stages:
+  - name: implement
+    agent: wroker
+    task: "{topci} {test.stdot}"
+    human_reveiw: true
+  - name: test
+    type: command
+    run: npm test
+    timeout: soon
+    on:
+      fial: { goto: implment, loop: repiar }
+      pass: { gto: end }
+  - name: ship
+    type: human-gate
+`;
+  expect(errorsOf(pipeline)).toEqual([
+    'pipeline.yaml:2 "efort" is not a key here. Did you mean "effort"?',
+    'pipeline.yaml:7 There is no agent "wroker". Did you mean "worker"?',
+    'pipeline.yaml:8 "topci" is not a variable or an output. Did you mean "topic"?',
+    'pipeline.yaml:8 "test" has no output "stdot". Did you mean "stdout"?',
+    expect.stringContaining('pipeline.yaml:9 "human_reveiw" is not a key here.'),
+    'pipeline.yaml:13 Write a duration, such as 90s, 20m or 2h.',
+    'pipeline.yaml:15 "fial" is never the outcome here. Did you mean "fail"?',
+    'pipeline.yaml:15 "implment" is not a stage. Did you mean "implement"?',
+    'pipeline.yaml:15 "repiar" is not a declared loop. Did you mean "repair"?',
+    'pipeline.yaml:16 "goto" needs a value.',
+    'pipeline.yaml:16 "gto" is not a key here. Did you mean "goto"?',
+    'pipeline.yaml:18 "human-gate" is not a stage type. Did you mean "human_gate"?',
+  ]);
+});
+
+const back = (goto, more) => ({ on: { fail: { goto, ...more } } });
+const withOutcome = (outcome) => ({ properties: { outcome } });
+
+test.each([
+  ['needs "stages"', ''],
+  ['needs "stages"', { stages: [] }],
+  ['must be a list', { stages: { a: 'b' } }],
+  ['is a map of keys', ['build']],
+  ['needs a "name"', [{ agent: 'worker' }]],
+  ['A name has up to 64', [step('../up')]],
+  ['already a stage called', [step('a'), step('A')]],
+  ['Add "type: command"', [{ name: 'a', run: 'true' }]],
+  ['needs an "agent"', [{ name: 'a', task: 'x' }]],
+  ['either "run" or "check"', [{ name: 'a', type: 'command' }]],
+  ['no check "test"', [{ name: 'a', type: 'command', check: 'test' }]],
+  ['not valid sh', [command('a', 'if true; then echo')]],
+  ['only letters, digits and "_"', [step('a', { env: { 'A-B': 'x' } })]],
+  ['already has "stdout"', [step('a', { outputs: ['stdout'] })]],
+  ['Write true or false', [step('a', { retry: 'maybe' })]],
+  ['A jump back needs a limit', [step('a'), step('b', back('a'))]],
+  ['A jump back needs a limit', [step('a', back('a'))]],
+  ['go round for ever', [step('a', back('a', { loop: 'x', renew: 'x' }))]],
+  [
+    'go round for ever',
+    [step('a', { on: { pass: { goto: 'next', renew: 'x' } } }), step('b', back('a', { loop: 'x' }))],
+  ],
+  ['is not a loop', [step('a', back('end', { renew: 'x' }))]],
+  ['is a post stage', [step('a', back('b')), step('b', { post: true })]],
+  ['post stage has no routes', [step('a'), step('b', { post: true, ...back('end') })]],
+  ['nothing to run', [step('a', { post: true })]],
+  ['both a stage and a keyword', [step('a', back('end')), step('end')]],
+  ['Only an agent has a conversation', [step('a', back('a', { loop: 'x', conversation: 'continue' }))]],
+  ['Write a whole number', { loops: { x: -1 }, stages: [step('a')] }],
+  [
+    'needs a route under "on"',
+    { loops: { x: { choices: ['shrink'] } }, stages: [step('a', back('a', { loop: 'x' }))] },
+  ],
+  ['always fails the run', { loops: { x: { on: { abort: 'next' } } }, stages: [step('a', back('a', { loop: 'x' }))] }],
+  ['lets the run go on', [agent('a', { verdicts: { approved: 'YES' } })]],
+  ['lets the run go on', [gate('a', { choices: ['yes', 'no'] })]],
+  ['cannot be told from', [agent('a', { verdicts: { pass: 'OK', fail: '**ok**' } })]],
+  ['not both', [agent('a', { verdicts: { pass: 'OK' }, schema: {} })]],
+  ['not a valid JSON Schema', [agent('a', { schema: { properties: { a: { type: 'text' } } } })]],
+  ['must list its values', [agent('a', { schema: withOutcome({ type: 'string' }) })]],
+  ['"revise" is never the outcome', [agent('a', { schema: withOutcome({ enum: ['pass'] }), on: { revise: 'end' } })]],
+  ['has no field "nope"', [agent('a', { schema: withOutcome({ const: 'pass' }), outputs: { x: '/nope' } })]],
+  ['There is no x.json', [agent('a', { schema: 'x.json' })]],
+  ['Did you mean "Write"', [agent('a', { allowed_tools: ['Wirte'] })]],
+  ['Did you mean "allowed_tools"', [agent('a', { tools: ['Read'] })]],
+  ['has no operation', [agent('a', { operation: 'draft' })]],
+  ['is not allowed here', [agent('a', { effort: 'huge' })]],
+  ['task.md does not exist', [agent('a', { task: undefined, task_file: 'task.md' })]],
+  ['no earlier stage can create it', [agent('a', { inputs: ['spec.md'] })]],
+  ['under .claude', [agent('a', { output: '.claude/rules/new.md' })]],
+  ['"id" is not a variable', [agent('a', { output: 'out/{id}.md' })]],
+  ['"nothing" is not a variable', [agent('a', { task: '{{nothing}}' })]],
+  ['Did you mean "build.stdout"', [step('build'), agent('a', { task: '{biuld.stdout}' })]],
+  ['has not run yet', [agent('a', { task: '{b.stdout}' }), step('b')]],
+  ['has no {{/if}}', [agent('a', { task: '{{#if iteration}}' })]],
+  ['no rules.block.md', [agent('a', { task: '{{block:rules}}' })]],
+  ['by way of itself', { variables: { a: '{b}', b: '{a}' }, stages: [agent('s', { task: '{a}' })] }],
+  ['"topic" needs a value', { variables: { topic: null }, stages: [step('a')] }],
+  ['"task" needs a value', [agent('a', { task: '{task}' })]],
+  ['Write a condition as', [step('a'), step('b', { when: 'a.status == passed or a.status == failed' })]],
+  ['never "pased". Did you mean "passed"', [step('a'), step('b', { when: 'a.status == pased' })]],
+  ['"mode" is not a variable', [step('b', { when: 'mode == fast' })]],
+  ["not one of the gate's choices", [gate('a', { headless: 'yes' })]],
+  ['Put it in quotes', 'stages:\n  - name: a\n    agent: worker\n    task: {task}\n'],
+  ['put it in quotes', 'stages:\n  - name: a\n    agent: worker\n    task: Fix this: now\n'],
+  ['start it with "#"', 'My pipeline\nstages: []\n'],
+  ['more than one YAML document', 'stages: []\n---\nstages: []\n'],
+  ['Map keys must be unique', 'stages:\n  - { name: a, type: human_gate, name: b }\n'],
+  ['used inside itself', 'stages: &a [*a]\n'],
+  ['is not UTF-8 text', Buffer.from('\uFEFFstages: []', 'utf16le')],
+])('says: %s', (message, pipeline) => {
+  expect(errorsOf(pipeline)).toEqual([expect.stringContaining(message)]);
+});
+
+test('a headless run needs an answer for each gate, and one that cannot go round for ever', () => {
+  const stages = [
+    gate('pick', { choices: ['a'], on: { a: 'next' } }),
+    gate('again', { headless: 'reject', on: { reject: 'pick' } }),
+  ];
+  expect(errorsOf(stages)).toEqual([]);
+  expect(errorsOf(stages, { headless: true })).toEqual([
+    expect.stringContaining('cannot answer this gate'),
+    expect.stringContaining('needs a limit'),
+  ]);
+});
+
+test('errors in the configuration, an agent file and a scenario name their own files', () => {
+  const files = {
+    'gatewalk.yaml': 'chekcs: {}',
+    'agents/worker.md': '---\nname: w\ntools: Raed\n---\n',
+    'play.yaml': 'stages:\n  b: Done.',
+  };
+  expect(errorsOf([agent('a')], { files, scenario: 'play.yaml' }).map((error) => error.split(' ')[0])).toEqual([
+    'gatewalk.yaml:1',
+    'agents/worker.md:3',
+    'play.yaml:1',
+    'play.yaml:2',
+  ]);
+});
+
+test('a misspelt --var is an error, and what is only doubtful is a warning', () => {
+  const pipeline = {
+    variables: { depth: 1 },
+    loops: { idle: 1 },
+    stages: [command('a', 'echo {depth} ${depth}'), agent('b', { inputs: 'later.md' })],
+  };
+  expect(errorsOf(pipeline, { variables: { depht: '2' } })).toEqual([expect.stringContaining('Did you mean "depth"')]);
+  const { errors, warnings } = compileProject(pipeline, { variables: { spare: '' } });
+  expect([errors, warnings.map((warning) => /--var spare|"idle"|never templated|later\.md/.exec(warning)[0])]).toEqual([
+    [],
+    ['--var spare', '"idle"', 'never templated', 'later.md'],
+  ]);
+});
+
+test('nested loops, later stages inside a loop, and files that an earlier stage names are all accepted', () => {
+  const stages = [
+    agent('plan', { task: '{review.summary}', output: '{artifact_dir}/plan.md' }),
+    agent('build', { task: undefined, task_file: '{artifact_dir}/plan.md' }),
+    step('test', back('build', { loop: 'inner' })),
+    step('review', back('plan', { loop: 'outer', renew: 'inner' })),
+  ];
+  expect(compileProject({ stages })).toMatchObject({ errors: [], warnings: [] });
+});
+
+describe('a file as it is saved', () => {
+  const CLEAN =
+    'name: fix\nstages:\n  - name: test\n    type: command\n    run: |\n      echo one\n      echo two\n    env: { V: "1.10", W: "true" }\n    retry: false\n';
+  const compiled = (text) => ((result) => [result.errors, result.program?.main])(compileProject(text));
+
+  test.each([
+    ['CRLF and a BOM', `\uFEFF${CLEAN.replaceAll('\n', '\r\n')}`],
+    ['a title, a marker and blank lines', `# Fix\n\n---\n${CLEAN}\n\n`],
+    [
+      'other letter case',
+      CLEAN.replace('stages', 'Stages').replace('type: command', 'Type: Command').replace('false', 'No'),
+    ],
+    ['bare numbers and booleans', CLEAN.replaceAll('"', '')],
+    [
+      'notes, empty keys and anchors',
+      `x-base: &base { type: command }\n${CLEAN.replace('type: command', '<<: *base\n    description: Tests.\n    when:')}`,
+    ],
+  ])('with %s compiles the same', (_, text) => {
+    expect(compiled(text)).toEqual(compiled(CLEAN));
+    expect(compiled(text)[0]).toEqual([]);
+  });
+});
+
+describe('past a limit, it refuses', () => {
+  const doubling = (make) => Array.from({ length: 30 }, (_, i) => make(i));
+
+  test.each([
+    ['2000 stages at most', { stages: Array.from({ length: 2001 }, (_, i) => step(`s${i}`)) }],
+    ['larger than the limit of 8 MB', `#${'x'.repeat(9e6)}`],
+    ['alias', `x-0: &a0 [x]\n${doubling((i) => `x-${i + 1}: &a${i + 1} [*a${i}, *a${i}]`).join('\n')}\nstages: *a30`],
+    ['nests too deeply', `stages: ${'['.repeat(20_000)}${']'.repeat(20_000)}`],
+    [
+      'expands to more than 8 MB',
+      {
+        variables: Object.fromEntries([['v30', 'x'], ...doubling((i) => [`v${i}`, `{v${i + 1}}{v${i + 1}}`])]),
+        stages: [agent('a', { task: '{v0}' })],
+      },
+    ],
+  ])('%s', (message, pipeline) => {
+    expect(errorsOf(pipeline)[0]).toContain(message);
+  });
+});
+
+test('no value anywhere makes it throw, or passes in silence without a program', () => {
+  const keys = [
+    'name',
+    'type',
+    'agent',
+    'run',
+    'on',
+    'when',
+    'env',
+    'outputs',
+    'verdicts',
+    'schema',
+    'choices',
+    'variables',
+    'inputs',
+    'task',
+    'goto',
+    'fail',
+    'max',
+  ];
+  const { value } = fc.letrec((tie) => ({
+    value: fc.oneof(
+      { maxDepth: 3 },
+      fc.constantFrom('a', 'worker', 'command', 'human_gate', '{a.b}', '', null, 1, true),
+      fc.array(tie('value'), { maxLength: 3 }),
+      fc.dictionary(fc.constantFrom(...keys), tie('value'), { maxKeys: 4 }),
+    ),
+  }));
+  const stage = fc.tuple(
+    fc.constantFrom(agent('a'), step('b'), gate('c')),
+    fc.dictionary(fc.constantFrom(...keys), value, { maxKeys: 3 }),
+  );
+  const property = fc.property(fc.array(stage, { maxLength: 3 }), value, (parts, loops) => {
+    const { program, errors } = compileProject({ loops, stages: parts.map(([base, more]) => ({ ...base, ...more })) });
+    expect(program?.main.stages.length ?? errors.length > 0).toBe(program ? parts.length : true);
+  });
+  fc.assert(property, { seed: 1, numRuns: 500 });
+});

@@ -1,0 +1,83 @@
+import fc from 'fast-check';
+import { reopen } from '../../workflows/interpreter/reopen.ts';
+import { transition } from '../../workflows/interpreter/run.ts';
+import { digestOf } from '../../src/store/digest.ts';
+import { compileProject } from '../support/compile.js';
+import { begin, simulate } from '../support/simulate.js';
+
+const NAMES = ['s0', 's1', 's2', 's3', 's4'];
+const maybe = (arbitrary, freq = 2) => fc.option(arbitrary, { nil: undefined, freq });
+const loopName = fc.constantFrom('one', 'other');
+const route = fc.record({
+  goto: fc.constantFrom(...NAMES, 'next', 'end', 'fail'),
+  loop: maybe(loopName, 12),
+  renew: fc.oneof({ weight: 5, arbitrary: fc.constant(undefined) }, { weight: 1, arbitrary: loopName }),
+  skip: maybe(fc.constantFrom(...NAMES)),
+});
+const stage = fc.oneof(
+  {
+    weight: 3,
+    arbitrary: fc.record({
+      type: fc.constant('command'),
+      run: fc.constant('true'),
+      on: fc.record({ pass: maybe(route), fail: maybe(route, 9) }),
+    }),
+  },
+  {
+    weight: 1,
+    arbitrary: fc.record({
+      type: fc.constant('human_gate'),
+      on: fc.record({ approve: maybe(route), reject: maybe(route) }),
+    }),
+  },
+);
+const loop = fc.record({ max: fc.integer({ min: 0, max: 3 }), exhausted: fc.constantFrom('ask', 'fail', 'continue') });
+
+/** Headless runs of the pipelines that the compiler accepts, each with a fixed outcome for every step id. */
+function forAllRuns(check) {
+  const pipelines = fc.record({
+    loops: fc.record({ one: loop, other: loop }),
+    stages: fc.array(stage, { minLength: 5, maxLength: 5 }),
+  });
+  const property = fc.property(pipelines, fc.nat(), fc.nat(16), (pipeline, seed, failures) => {
+    const stages = pipeline.stages.map((each, index) => ({ name: NAMES[index], ...each }));
+    const { program } = compileProject({ ...pipeline, stages }, { headless: true });
+    fc.pre(program !== undefined);
+    const respond = ({ id }) => (parseInt(digestOf(seed + id)[0], 16) < failures ? 'fail' : 'pass');
+    check(program, respond, simulate(program, respond, begin(program, true)));
+  });
+  fc.assert(property, { seed: 1, numRuns: 300 });
+}
+
+test('every run ends unattended, and uses no id twice', () => {
+  forAllRuns((_, __, { status, path }) => {
+    expect(['passed', 'failed']).toContain(status);
+    expect(new Set(path).size).toBe(path.length);
+  });
+});
+
+test('a run passes only if the last run of each stage passed or is listed as waived', () => {
+  forAllRuns((_, respond, { status, calls, waivers }) => {
+    const last = new Map(calls.filter(({ node }) => node.kind === 'command').map((call) => [call.stage, call]));
+    const failing = [...last.values()].filter((call) => respond(call) === 'fail').map(({ id }) => id);
+    expect(status === 'passed' ? waivers.toSorted() : failing.toSorted()).toEqual(failing.toSorted());
+  });
+});
+
+test('pausing and resuming after every step gives the same steps and result', () => {
+  forAllRuns((program, respond, whole) => {
+    let run = { state: begin(program, true) };
+    const path = [];
+    while (!run.status) {
+      const paused = transition(program, run.state, { type: 'pause', now: false });
+      let answers = 1;
+      run = simulate(program, (call) => answers-- > 0 && respond(call), reopen(program, paused));
+      path.push(...run.path);
+    }
+    expect({ path, status: run.status, stages: run.stages }).toEqual({
+      path: whole.path,
+      status: whole.status,
+      stages: whole.stages,
+    });
+  });
+});
