@@ -1,6 +1,6 @@
 // Builds dist/: one entry for each kind of process, and the workflow bundle.
-import { mkdir, rm, writeFile } from 'node:fs/promises';
-import { resolve } from 'node:path';
+import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 import { build } from 'esbuild';
 
@@ -9,31 +9,60 @@ const shared = {
   platform: 'node',
   target: 'node20',
   format: 'esm',
-  packages: 'external',
   outdir: 'dist',
+  splitting: true,
+  chunkNames: 'chunks/[name]-[hash]',
 };
 
-await rm('dist', { recursive: true, force: true });
-await mkdir('dist');
-await Promise.all([
-  build({
+/** Every command pays for loading, and a few bundled files load in half the time of hundreds of modules. */
+async function buildCli() {
+  const { metafile } = await build({
     ...shared,
     entryPoints: { gatewalk: 'src/cli/main.ts' },
-    splitting: true,
-    chunkNames: 'chunks/[name]-[hash]',
-  }),
+    external: ['@temporalio/worker', '@temporalio/activity'],
+    minify: true,
+    metafile: true,
+    banner: {
+      js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+    },
+  });
+  const folders = Object.keys(metafile.inputs).flatMap(
+    (path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? [],
+  );
+  await writeFile(
+    'dist/THIRD-PARTY-LICENSES.txt',
+    (await Promise.all([...new Set(folders)].map(licenceOf))).join('\n\n'),
+  );
+}
+
+async function licenceOf(folder) {
+  const { name, version, license } = JSON.parse(await readFile(join(folder, 'package.json'), 'utf8'));
+  const file = (await readdir(folder)).find((each) => /^licen[cs]e/i.test(each));
+  return `## ${name} ${version} (${license})\n\n${file ? await readFile(join(folder, file), 'utf8') : ''}`;
+}
+
+const buildBackground = () =>
   build({
     ...shared,
+    packages: 'external',
     entryPoints: {
       supervisor: 'src/engine/supervisor-main.ts',
       'embedded-worker': 'src/engine/embedded-worker-main.ts',
       shim: 'src/shim/main.ts',
       'scripted-agent': 'src/agents/runtimes/scripted-agent.ts',
     },
-    splitting: true,
-    chunkNames: 'chunks/[name]-[hash]',
-  }),
-  bundleWorkflowCode({ workflowsPath: resolve('workflows/index.ts'), logger: new DefaultLogger('ERROR') }).then(
-    ({ code }) => writeFile('dist/workflow-bundle.js', code),
-  ),
-]);
+  });
+
+async function buildWorkflow() {
+  const { code } = await bundleWorkflowCode({
+    workflowsPath: resolve('workflows/index.ts'),
+    logger: new DefaultLogger('ERROR'),
+  });
+  // Its source map names files by their full path on the machine that built it.
+  const [, head, map] = /^([^]*sourceMappingURL=[^,]*,)(.*)/.exec(code);
+  await writeFile('dist/workflow-bundle.js', head + btoa(atob(map).replaceAll(process.cwd(), '.')));
+}
+
+await rm('dist', { recursive: true, force: true });
+await mkdir('dist');
+await Promise.all([buildCli(), buildBackground(), buildWorkflow()]);

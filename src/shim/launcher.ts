@@ -1,14 +1,12 @@
-import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { once as onceEmitted } from 'node:events';
 import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createOnce, highestNumberIn, once, readJson } from '../store/files.ts';
-import { builtFile } from '../store/package.ts';
-import { identify, isAlive, reap, terminate } from './processes.ts';
+import { isAlive, reap, terminate } from './processes.ts';
 import { LAUNCH_FILES, type Claim, type Exit, type Job, type Order } from './protocol.ts';
+import { keepSpare, takeShim } from './spare.ts';
 
 const POLL_MS = 200;
 const SHIM_STOP_GRACE_MS = 3500;
@@ -44,29 +42,21 @@ export function createLauncher(stepDir: string, attempt: number, letGo: AbortSig
   const isStopped = () => existsSync(stopFile(stepDir, attempt));
 
   async function start(dir: string, makeJob: (dir: string) => Promise<Job>) {
-    // Started first, so that it loads while the job is made.
-    const child = spawn(process.execPath, [builtFile('shim.js')], {
-      cwd: '/',
-      env: { PATH: `/usr/bin:/bin:${process.env.PATH}` },
-      detached: true,
-      stdio: ['pipe', 'ignore', 'ignore'],
-    });
-    child.unref();
-    const exited = onceEmitted(child, 'exit').catch(() => {});
+    // Taken first, so that a new one loads while the job is made.
+    const shim = takeShim();
     let order: Order | undefined;
     try {
-      const shim = identify(child.pid);
-      if (!shim) throw new Error('The shim did not start');
+      if (!shim.id) throw new Error('The shim did not start');
       await mkdir(dir, { recursive: true, mode: 0o700 });
       const job = await makeJob(dir);
-      const claim: Claim = { version: 1, shim, mark: randomUUID(), attempt };
+      const claim: Claim = { version: 1, shim: shim.id, mark: randomUUID(), attempt };
       // Claim, then look for a stop; `stopLaunches` does the reverse. So one of the two always sees the other.
       const won = await createOnce(join(dir, LAUNCH_FILES.claim), JSON.stringify(claim));
       if (won && !isStopped()) order = { job, dir, mark: claim.mark, unattendedMs };
     } finally {
-      child.stdin?.on('error', () => {}).end(order && JSON.stringify(order));
+      shim.give(order);
     }
-    return { exited: order && exited };
+    return { exited: order && shim.exited };
   }
 
   /** Waits for a launch, starting it if nobody has. Gives nothing if the attempt was stopped before it began. */
@@ -78,6 +68,7 @@ export function createLauncher(stepDir: string, attempt: number, letGo: AbortSig
     if (!claim) return undefined;
     while (isAlive(claim.shim)) {
       await writeFile(join(dir, LAUNCH_FILES.attended), String(Date.now()));
+      keepSpare();
       const tick = sleep(POLL_MS, undefined, { signal: letGo });
       await Promise.race([tick, exited?.then(() => (exited = undefined)) ?? tick]);
     }
