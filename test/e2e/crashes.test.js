@@ -100,7 +100,7 @@ test.each(['agent', 'shim'])(
     expect(project.requests[2].all).toContain('Do the work stage.');
     expect(project.lines('effects')).toEqual(['one']);
     expect(before.filter(({ pid }) => isRunning(pid))).toEqual([]);
-    if (victim === 'agent') expect(view.costComplete).toBe(false);
+    expect(view.costComplete).toBe(false);
   },
 );
 

@@ -60,7 +60,8 @@ test('a run passes only if the last run of each stage passed or is listed as wai
   forAllRuns((_, respond, { status, calls, waivers }) => {
     const last = new Map(calls.filter(({ node }) => node.kind === 'command').map((call) => [call.stage, call]));
     const failing = [...last.values()].filter((call) => respond(call) === 'fail').map(({ id }) => id);
-    expect(status === 'passed' ? waivers.toSorted() : failing.toSorted()).toEqual(failing.toSorted());
+    fc.pre(status === 'passed');
+    expect(waivers.toSorted()).toEqual(failing.toSorted());
   });
 });
 

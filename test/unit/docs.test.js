@@ -1,0 +1,50 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { compileProject } from '../support/compile.js';
+import { ROOT } from '../support/tools.js';
+import { agent, gate } from '../support/world.js';
+
+const read = (file) => readFileSync(join(ROOT, file), 'utf8');
+const filesIn = (folder) => readdirSync(join(ROOT, folder)).map((name) => `${folder}/${name}`);
+const pages = ['README.md', ...filesIn('docs')];
+const CONFIG = { 'gatewalk.yaml': { checks: { test: 'true' } } };
+
+const CHECKS = {
+  '': (text) => compileProject(text, { unbound: true, files: CONFIG }),
+  config: (text) => compileProject({ stages: [gate('ask')] }, { files: { 'gatewalk.yaml': text } }),
+  scenario: (text) =>
+    compileProject(
+      { stages: [agent('write'), agent('review')] },
+      { files: { 'play.yaml': text }, scenario: 'play.yaml' },
+    ),
+};
+
+const examples = pages.flatMap((page) =>
+  [...read(page).matchAll(/^```yaml ?(\w*)\n([^]*?)^```/gm)].map(([, kind, text], index) => [
+    `${page}, example ${index + 1}`,
+    kind,
+    text,
+  ]),
+);
+
+test.each([...examples, ...filesIn('library/pipelines').map((file) => [file, '', read(file)])])(
+  '%s is valid',
+  (_, kind, text) => {
+    expect(CHECKS[kind](text)).toMatchObject({ errors: [], warnings: [] });
+  },
+);
+
+test.each(pages)('the links of %s lead somewhere', (page) => {
+  const anchorsOf = (file) =>
+    [...read(file).matchAll(/^#+ (.+)/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-'),
+    );
+  const broken = [...read(page).matchAll(/\]\((?!https:)([^)#]*)#?([^)]*)\)/g)].filter(([, path, anchor]) => {
+    const file = path ? join(dirname(page), path) : page;
+    return !existsSync(join(ROOT, file)) || (anchor && !anchorsOf(file).includes(anchor));
+  });
+  expect(broken.map(([link]) => link)).toEqual([]);
+});
