@@ -2,15 +2,16 @@
 import { dirname, relative, resolve } from 'node:path';
 
 const FOUNDATIONS = ['src/program', 'src/store'];
-const STEP_WORK = [...FOUNDATIONS, 'src/templates', 'src/agents', 'src/shim', 'src/workspace'];
+const STEP_WORK = [...FOUNDATIONS, 'src/templates', 'src/agents', 'src/shim', 'src/workspace', 'src/guards'];
 
 /** `packages` is given only where they are limited. `types` may be imported with `import type`. */
 const LAYERS = {
   'src/program': { folders: [], packages: [] },
   'src/templates': { folders: ['src/program'], packages: ['fastest-levenshtein'] },
   'src/store': { folders: ['src/program'] },
-  'src/shim': { folders: FOUNDATIONS },
-  'src/workspace': { folders: FOUNDATIONS },
+  'src/guards': { folders: FOUNDATIONS },
+  'src/shim': { folders: [...FOUNDATIONS, 'src/guards', 'src/workspace'] },
+  'src/workspace': { folders: [...FOUNDATIONS, 'src/guards'] },
   'src/agents': { folders: [...FOUNDATIONS, 'src/templates'], types: ['src/shim'] },
   'src/pipeline': { folders: [...FOUNDATIONS, 'src/templates', 'src/agents'] },
   'workflows/interpreter': { folders: ['src/program'], packages: [] },
