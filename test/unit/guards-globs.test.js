@@ -1,0 +1,36 @@
+import { matcherFor } from '../../src/guards/globs.ts';
+
+test.each([
+  [['src'], 'src/a/b.ts', true],
+  [['src/'], 'src/.hidden/b.ts', true],
+  [['src'], 'src2/b.ts', false],
+  [['src'], 'lib/src/b.ts', false],
+  [['./src/a.ts'], 'src/a.ts', true],
+  [['/src/a.ts'], 'src/a.ts', true],
+  [['.'], 'src/a.ts', true],
+  [['**'], '.github/ci.yaml', true],
+  [['*.py'], 'a.py', true],
+  [['*.py'], 'a/.b/c.py', true],
+  [['*.py'], 'a.pyc', false],
+  [['/*.py'], 'a/c.py', false],
+  [['*.{ts,js}'], 'a/c.js', true],
+  [['src/*.py'], 'src/a/c.py', false],
+  [['src/**/*.py'], 'src/c.py', true],
+  [['packages/*/test'], 'packages/a/test/b.js', true],
+  [['README.md'], 'README.md', true],
+  [['README.md'], 'docs/README.md', false],
+  [['README.md'], 'readme.md', false],
+  [['app/[id]/page.tsx'], 'app/[id]/page.tsx', true],
+  [['app/[...slug]'], 'app/[...slug]/page.tsx', true],
+  [['app/[id]/*.tsx'], 'app/[id]/page.tsx', true],
+  [['app/(shop)/**'], 'app/(shop)/page.tsx', true],
+  [['app/(shop)/**'], 'app/shop/page.tsx', false],
+  [['src', '!src/generated'], 'src/generated/a.ts', false],
+  [['!*.snap', 'src'], 'src/a.snap', false],
+  [['src', '!*.snap'], 'src/a.ts', true],
+  [['!src'], 'lib/a.ts', false],
+  [[''], 'a.ts', false],
+  [[], 'a.ts', false],
+])('%j against %s is %s', (patterns, path, expected) => {
+  expect(matcherFor(patterns)(path)).toBe(expected);
+});
