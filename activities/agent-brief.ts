@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
@@ -8,6 +9,7 @@ import { MAX_TEXT_BYTES, type AgentSpec } from '../src/program/specs.ts';
 import { readText } from '../src/store/read-text.ts';
 import { render, renderPath } from '../src/templates/render.ts';
 import { readNote, type StepContext } from './step-context.ts';
+import { globsOf } from './tree-rules.ts';
 
 export type AgentStep = StepContext<AgentSpec>;
 
@@ -33,7 +35,9 @@ export async function briefingOf(step: AgentStep, isTooLong: boolean): Promise<B
   const isByFile = isTooLong || Buffer.byteLength(JSON.stringify(task)) > MAX_TEXT_BYTES;
   return {
     task: isByFile ? taskByFile(task, await handOver(step, 'task.md', task)) : task,
-    inputs: spec.inputs.map((input) => renderPath(input, values)),
+    inputs: spec.inputs.map((input) => locate(step, renderPath(input, values))),
+    scope: spec.scope && globsOf(spec.scope, step),
+    protect: globsOf(spec.protect, step),
     notes: await Promise.all(notes),
     round: call.round,
   };
@@ -47,9 +51,20 @@ async function handOver(step: AgentStep, name: string, text: string) {
   return join(notesDir(step), name);
 }
 
-function taskOf({ spec: { task }, values, cwd }: AgentStep) {
+/** A file that the user has not committed is in their checkout, and not in the worktree. */
+function locate({ cwd, manifest }: AgentStep, path: string) {
+  const inCheckout = resolve(manifest.projectDir, path);
+  return !existsSync(resolve(cwd, path)) && existsSync(inCheckout) ? inCheckout : path;
+}
+
+function taskOf(step: AgentStep) {
+  const {
+    spec: { task },
+    values,
+    cwd,
+  } = step;
   if ('text' in task) return render(task.text, values);
-  const path = resolve(cwd, renderPath(task.file, values));
+  const path = resolve(cwd, locate(step, renderPath(task.file, values)));
   try {
     return readText(path);
   } catch (cause) {

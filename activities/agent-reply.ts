@@ -5,13 +5,13 @@ import { pipeline } from 'node:stream/promises';
 import type { Deliverables } from '../src/agents/prompt.ts';
 import { outcomesOf, pointerPath } from '../src/agents/schema-shape.ts';
 import { normaliseLine, proseLines, readVerdict } from '../src/agents/verdict.ts';
-import type { Outcome } from '../src/program/messages.ts';
 import { isRecord } from '../src/program/own.ts';
-import type { AgentSpec, StepData } from '../src/program/specs.ts';
+import type { AgentSpec } from '../src/program/specs.ts';
 import { shortDigestOf } from '../src/store/digest.ts';
 import { toText, valueAt } from '../src/templates/render.ts';
 import type { AgentStep } from './agent-brief.ts';
 import { readOutputs, type WatchedFiles } from './step-files.ts';
+import type { Draft } from './tree-rules.ts';
 
 const MAX_FINDINGS = 50;
 
@@ -32,12 +32,14 @@ export async function acceptReplies(
   replies: Reply[],
   { output, savedForIt }: Deliverables,
   files: WatchedFiles,
-): Promise<Outcome | { kind: 'lacking'; problems: string[] }> {
-  const { spec, store } = step;
+): Promise<Draft | { problems: string[]; isFinal?: boolean }> {
+  const { spec } = step;
   const result = replies.findLast((reply) => reply.result !== undefined)?.result;
   const decision = spec.verdicts ? byVerdict(spec.verdicts, replies) : await byResult(spec, result);
   const declared = await readOutputs(step.outputsFile, Object.keys(spec.outputs), files);
   const summary = summaryOf(spec, replies, result);
+  const unread = !spec.verdicts && !spec.schema && unreadVerdict(summary);
+  if (unread) return { problems: [unread], isFinal: true };
   const mustWrite = output !== undefined && !savedForIt;
   const hasEvidence = spec.verdicts || spec.schema || mustWrite || Object.keys(spec.outputs).length > 0;
   const problems = [
@@ -49,16 +51,15 @@ export async function acceptReplies(
     output && savedForIt && !summary && 'The final message, which is the output, is empty.',
     !hasEvidence && idleness(replies),
   ].filter((problem) => typeof problem === 'string' && problem !== '') as string[];
-  if (problems.length > 0 || decision.outcome === undefined) return { kind: 'lacking', problems };
+  if (problems.length > 0 || decision.outcome === undefined) return { problems };
 
   if (output && savedForIt) await writeFile(output, `${summary}\n`);
   const pointed = Object.entries(spec.pointers).map(([name, pointer]) => [name, valueAt(result, pointerPath(pointer))]);
   const outputs = { ...(isRecord(result) && result), ...Object.fromEntries(pointed), ...declared.outputs };
   const feedback = mustWrite ? `${summary}\n\nIts output is in: ${output}` : summary;
   return {
-    kind: 'outcome',
     outcome: decision.outcome,
-    data: await store.put({ summary, feedback, outputs } satisfies StepData),
+    data: { summary, feedback, outputs },
     // What a writer says about its work is not work. What a read-only agent says is all of it.
     signature: shortDigestOf([
       decision.outcome,
@@ -68,6 +69,16 @@ export async function acceptReplies(
     ]),
     findings: findingsIn(result, summary),
   };
+}
+
+/** A reviewer in a stage whose `verdicts` were forgotten must not pass the work that it has just failed. */
+function unreadVerdict(message: string) {
+  const line = proseLines(message).prose.find((each) =>
+    /^verdict: (?:fail|reject|block|revise|needs|request)/.test(normaliseLine(each)),
+  );
+  return (
+    line && `The agent said "${line.trim().slice(0, 200)}", but the stage has no "verdicts" to read that by. Add them.`
+  );
 }
 
 type Decision = { outcome?: string; problem?: string };

@@ -1,18 +1,19 @@
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import type { Report, StepCall } from '../src/program/messages.ts';
 import { isRecord, own } from '../src/program/own.ts';
 import type { Digest } from '../src/program/program.ts';
-import { AUTOMATIC } from '../src/program/record.ts';
+import { AUTOMATIC, startingTree } from '../src/program/record.ts';
 import type { GateSpec, GateText, StepData } from '../src/program/specs.ts';
-import type { EscalationReason } from '../src/program/state.ts';
+import { dollars, type EscalationReason } from '../src/program/state.ts';
 import { shortDigestOf } from '../src/store/digest.ts';
+import { once } from '../src/store/files.ts';
 import { render } from '../src/templates/render.ts';
 import type { Dependencies } from './dependencies.ts';
 import { faultFrom, reportOf } from './process-step.ts';
-import { loadStep, readNote } from './step-context.ts';
+import { loadStep, readNote, type StepContext } from './step-context.ts';
 
 const REASONS: Record<EscalationReason, string> = {
-  spent: 'The loop has used all its rounds.',
+  spent: 'No automatic round is left.',
   stuck: 'The last round changed nothing and failed in the same way.',
   same: 'The same finding keeps coming back.',
 };
@@ -29,19 +30,44 @@ interface Answer {
 export async function openGate(dependencies: Dependencies, call: StepCall): Promise<Digest | Report> {
   const store = dependencies.store.run(call.run);
   try {
-    const { spec, values, cwd } = await loadStep<GateSpec>(dependencies, call);
+    const step = await loadStep<GateSpec>(dependencies, call);
+    const { spec, values, cwd } = step;
+    const tree = await treeAtOpening(step);
     const latest = call.scope.latest && (await readNote(store, call.scope.latest));
     const text = await store.put({
-      prompt: [call.reason && own(REASONS, call.reason), render(spec.prompt, values)].filter(Boolean).join(' '),
+      prompt: [
+        call.reason && own(REASONS, call.reason),
+        call.budget && describeBudget(call.budget),
+        render(spec.prompt, values),
+      ]
+        .filter(Boolean)
+        .join(' '),
       artifacts: spec.artifacts.map((path) => resolve(cwd, render(path, values))),
       findings: latest?.text ? { stage: latest.stage, text: latest.text } : undefined,
+      changes: await changesSoFar(step, tree),
     } satisfies GateText);
-    await store.append({ type: 'gate_opened', step: call.id, epoch: call.epoch, stage: call.stage, text });
+    await store.append({ type: 'gate_opened', step: call.id, epoch: call.epoch, stage: call.stage, text, tree });
     if (call.automatic === undefined) return text;
     return await accept(dependencies, call, { gate: call.id, choice: call.automatic, feedback: '', by: AUTOMATIC });
   } catch (error) {
     return reportOf(call, { ending: await faultFrom(store, error) });
   }
+}
+
+const treeAtOpening = async ({ dir, call, workspace }: StepContext) =>
+  (await once(join(dir, `opened-${call.epoch}.json`), async () => ({ tree: await workspace?.recentSnapshot() }))).tree;
+
+async function changesSoFar({ store, workspace }: StepContext, tree: string | undefined) {
+  const start = workspace && startingTree(workspace.repository, await store.recordReader()());
+  if (!workspace || !start || !tree) return undefined;
+  return (
+    (await workspace.git(['diff-tree', '-r', '--find-renames', '--stat=76', '--stat-count=15', start, tree])) ||
+    undefined
+  );
+}
+
+function describeBudget({ usd, spent, allowance }: NonNullable<StepCall['budget']>) {
+  return `The run has spent ${dollars(spent)} of its ${dollars(usd)} budget. "continue" allows ${dollars(allowance)} more.`;
 }
 
 /** Gives a report only if the signal is a true answer to one of the open gates. */
@@ -52,7 +78,10 @@ export async function takeAnswer(
   const answer = gates[0] && isRecord(signal) ? await readAnswer(dependencies, gates[0].run, signal) : undefined;
   const call = gates.find(({ id }) => id === answer?.gate);
   if (!answer || call?.node.kind !== 'gate' || !call.node.choices.includes(answer.choice)) return null;
-  return accept(dependencies, call, answer);
+  const store = dependencies.store.run(call.run);
+  return accept(dependencies, call, answer).catch(async (error: unknown) =>
+    reportOf(call, { ending: await faultFrom(store, error) }),
+  );
 }
 
 async function readAnswer(
@@ -71,9 +100,24 @@ async function accept(dependencies: Dependencies, call: StepCall, answer: Answer
   const store = dependencies.store.run(call.run);
   const { choice, feedback, by, ticket } = answer;
   const data = await store.put({ summary: feedback, feedback, outputs: {} } satisfies StepData);
-  await store.append({ type: 'gate_answered', step: call.id, choice, data, by, ticket });
+  // An approval is of what the gate showed. If the files were edited while it was open, it vouches for no tree.
+  const step = await loadStep(dependencies, call);
+  const [shown, tree] = await Promise.all([treeAtOpening(step), step.workspace?.snapshot()]);
+  const unsteady = shown !== tree || undefined;
+  await store.append({
+    type: 'gate_answered',
+    step: call.id,
+    choice,
+    data,
+    by,
+    ticket,
+    before: { tree: shown },
+    tree,
+    unsteady,
+  });
   const signature = shortDigestOf([choice, feedback]);
   return reportOf(call, {
-    ending: { kind: 'outcome', outcome: choice, data, signature, hasFeedback: feedback.trim() !== '' },
+    tree,
+    ending: { kind: 'outcome', outcome: choice, data, signature, unsteady, hasFeedback: feedback.trim() !== '' },
   });
 }

@@ -1,12 +1,15 @@
 import { ApplicationFailure, CancelledFailure, log } from '@temporalio/activity';
 import type { StepCall } from '../src/program/messages.ts';
+import type { Spec } from '../src/program/specs.ts';
 import { stopLaunches } from '../src/shim/launcher.ts';
+import { actionWork } from './actions/index.ts';
+import { checkCondition } from './check-condition.ts';
 import type { Dependencies } from './dependencies.ts';
 import { openGate, takeAnswer } from './gates.ts';
 import { admit, close, mayProceed } from './lifecycle.ts';
-import { runAction } from './run-action.ts';
-import { runAgent } from './run-agent.ts';
-import { runCommand } from './run-command.ts';
+import { runProcessStep, type Work } from './process-step.ts';
+import { agentWork } from './run-agent.ts';
+import { commandWork } from './run-command.ts';
 
 export type Activities = ReturnType<typeof createActivities>;
 
@@ -23,10 +26,12 @@ export function createActivities(dependencies: Dependencies) {
 
   return {
     admit: bind(admit),
-    runAgent: bind(runAgent),
-    runCommand: bind(runCommand),
+    // One function under three names, which Temporal's UI shows.
+    runAgent: bind(runStep),
+    runCommand: bind(runStep),
+    runAction: bind(runStep),
     stopStep: bind(stopStep),
-    runAction: bind(runAction),
+    checkCondition: bind(checkCondition),
     openGate: bind(openGate),
     takeAnswer: bind(takeAnswer),
     mayProceed: bind(mayProceed),
@@ -34,8 +39,14 @@ export function createActivities(dependencies: Dependencies) {
   };
 }
 
+function runStep(dependencies: Dependencies, call: StepCall) {
+  const work: Work<Spec> =
+    call.node.kind === 'agent' ? agentWork : call.node.kind === 'command' ? commandWork : actionWork;
+  return runProcessStep(dependencies, call, work);
+}
+
 /** Stops the step's processes, then reads how far they had got. */
 async function stopStep(dependencies: Dependencies, call: StepCall) {
   await stopLaunches(dependencies.store.run(call.run).stepDir(call.id), call.attempt);
-  return (call.node.kind === 'agent' ? runAgent : runCommand)(dependencies, call);
+  return runStep(dependencies, call);
 }

@@ -1,22 +1,29 @@
+import { join } from 'node:path';
 import { Context } from '@temporalio/activity';
 import { GatewalkError, messageOf } from '../src/program/errors.ts';
 import type { Ending, Report, StepCall } from '../src/program/messages.ts';
-import type { Spec } from '../src/program/specs.ts';
-import type { Cause, Spend } from '../src/program/state.ts';
-import { createLauncher, stopLaunches } from '../src/shim/launcher.ts';
+import type { StepEnd } from '../src/program/record.ts';
+import type { Spec, StepData } from '../src/program/specs.ts';
+import type { Cause } from '../src/program/state.ts';
+import { createLauncher, launchDir, readClaim, stopLaunches } from '../src/shim/launcher.ts';
+import type { Exit, Job } from '../src/shim/protocol.ts';
+import { once } from '../src/store/files.ts';
 import type { RunStore } from '../src/store/store.ts';
+import { GitError } from '../src/workspace/git.ts';
 import type { Dependencies } from './dependencies.ts';
 import { loadStep, SupersededError, type StepContext } from './step-context.ts';
 
 const HEARTBEAT_MS = 1000;
-
-export interface StepEnd {
-  ending: Ending;
-  spend?: Spend;
-  tree?: string;
-}
+/** A shell that dies of one of these was ended from outside. That is no verdict on the work. */
+const OUTSIDE_SIGNALS = ['SIGKILL', 'SIGTERM', 'SIGHUP', 'SIGINT'];
 
 export type Attend = ReturnType<typeof createLauncher>;
+
+/** One kind of step that runs processes. */
+export interface Work<S extends Spec> {
+  label(step: StepContext<S>): string;
+  run(step: StepContext<S>, attend: Attend): Promise<StepEnd>;
+}
 
 export const reportOf = ({ run, id, attempt }: StepCall, { ending, spend, tree }: StepEnd): Report => ({
   run,
@@ -31,15 +38,28 @@ export async function fault(store: RunStore, cause: Cause, message: string, unti
   return { kind: 'fault', cause, until, detail: await store.put(message) };
 }
 
+/** An outcome that the engine itself has words for. */
+export async function outcomeOf(store: RunStore, outcome: string, text: string, outputs = {}): Promise<Ending> {
+  return {
+    kind: 'outcome',
+    outcome,
+    data: await store.put({ summary: text, feedback: text, outputs } satisfies StepData),
+  };
+}
+
 /** An error of ours is the step's own trouble and fails it. Any other is the machine's, and pauses the run. */
 export const faultFrom = (store: RunStore, error: unknown) =>
-  fault(store, error instanceof GatewalkError ? 'unusable' : 'blocked', messageOf(error));
+  fault(
+    store,
+    error instanceof GatewalkError && !(error instanceof GitError) ? 'unusable' : 'blocked',
+    messageOf(error),
+  );
 
-/** What agents and commands share: heartbeats, the record, and leaving no process behind after an error. */
+/** What all such steps share: heartbeats, the record, and leaving no process behind after an error. */
 export async function runProcessStep<S extends Spec>(
   dependencies: Dependencies,
   call: StepCall,
-  work: { label(step: StepContext<S>): string; run(step: StepContext<S>, attend: Attend): Promise<StepEnd> },
+  work: Work<S>,
 ): Promise<Report> {
   const activity = Context.current();
   const store = dependencies.store.run(call.run);
@@ -62,14 +82,37 @@ export async function runProcessStep<S extends Spec>(
   return reportOf(call, end);
 }
 
-export function duration(ms: number) {
-  if (ms < 120_000) return `${ms / 1000} s`;
-  return ms < 7_200_000 ? `${Math.round(ms / 60_000)} min` : `${Math.round(ms / 360_000) / 10} h`;
+/** A step of one process, in three parts. A plan that already holds an `end` needs no process. */
+export interface SingleLaunch<Plan> {
+  plan(): Promise<Plan | { end: StepEnd }>;
+  job(plan: Plan, dir: string): Promise<Job>;
+  judge(plan: Plan, exit: Exit): Promise<StepEnd>;
 }
 
-/** Leaves out times and durations, which differ between two failures that are the same. */
-export const withoutTimings = (text: string) =>
-  text.replace(
-    /\d{1,2}:\d\d:\d\d|(?<![\d.])\d+(?:\.\d+)? ?(?:ms|s|secs?|seconds?)\b|(?<=duration(?:_ms)?:? )[\d.]+/gi,
-    '',
-  );
+/** Each attempt plans once and launches once. An outcome that an earlier attempt reached still stands. */
+export async function launchOnce<Plan extends object>(
+  step: StepContext,
+  attend: Attend,
+  work: SingleLaunch<Plan>,
+): Promise<StepEnd> {
+  for (let number = 1; ; number++) {
+    const dir = launchDir(step.dir, number);
+    const attempt = (await readClaim(dir))?.attempt ?? step.call.attempt;
+    const plan = await once(join(step.dir, `plan-${attempt}.json`), () => work.plan());
+    if ('end' in plan) return plan.end;
+    const launch = await attend(number, () => work.job(plan, dir));
+    if (!launch) return { ending: await fault(step.store, 'interrupted', 'It was stopped.') };
+    const end = await once(join(dir, 'end.json'), () => work.judge(plan, launch.exit));
+    if (end.ending.kind === 'outcome' || launch.attempt >= step.call.attempt) return end;
+  }
+}
+
+/** The fault of a script that never got to its own end, if that is so. */
+export function cutShort(store: RunStore, { reason, signal, stderr }: Exit): Promise<Ending> | undefined {
+  if (reason === 'not_started') return fault(store, 'blocked', `The command could not start: ${stderr}`);
+  if (reason === 'exited' && OUTSIDE_SIGNALS.includes(signal ?? ''))
+    return fault(store, 'interrupted', `The command was killed by ${signal}.`);
+  return reason === 'stopped' || reason === 'lost'
+    ? fault(store, 'interrupted', 'The command was cut off.')
+    : undefined;
+}

@@ -1,49 +1,55 @@
-import { writeFile } from 'node:fs/promises';
-import { constants } from 'node:os';
+import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { stripVTControlCharacters } from 'node:util';
+import writeFileAtomic from 'write-file-atomic';
 import { GatewalkError } from '../src/program/errors.ts';
-import type { Ending, StepCall } from '../src/program/messages.ts';
-import type { CommandSpec, StepData } from '../src/program/specs.ts';
-import type { Launch } from '../src/shim/launcher.ts';
-import { MAX_OUTPUT_BYTES, type Exit, type Job } from '../src/shim/protocol.ts';
+import type { Standing, StepEnd } from '../src/program/record.ts';
+import type { Script } from '../src/program/site.ts';
+import type { CommandSpec } from '../src/program/specs.ts';
+import type { Exit } from '../src/shim/protocol.ts';
+import { conclusionOf, scriptJob, type Conclusion } from '../src/shim/script-job.ts';
 import { shortDigestOf } from '../src/store/digest.ts';
-import { once } from '../src/store/files.ts';
 import { envValueProblem } from '../src/templates/env-value.ts';
 import { render } from '../src/templates/render.ts';
-import type { Dependencies } from './dependencies.ts';
-import { duration, fault, runProcessStep, withoutTimings, type Attend, type StepEnd } from './process-step.ts';
+import { passedCheck } from '../src/workspace/passed-checks.ts';
+import { cutShort, fault, launchOnce, type Work } from './process-step.ts';
 import { stepEnvironment, type StepContext } from './step-context.ts';
 import { readOutputs, watchFiles, type WatchedFiles } from './step-files.ts';
+import { applyScope, settle, standingOf, voidIfChanged, type Draft } from './tree-rules.ts';
 
 type CommandStep = StepContext<CommandSpec>;
 
-/** As `timeout(1)` gives. */
-const TIMED_OUT = 124;
-/** A shell that dies of one of these was ended from outside. That is no verdict on the work. */
-const OUTSIDE_SIGNALS = ['SIGKILL', 'SIGTERM', 'SIGHUP', 'SIGINT'];
+const TIMINGS = /\d{1,2}:\d\d:\d\d|(?<![\d.])\d+(?:\.\d+)? ?(?:ms|s|secs?|seconds?)\b|(?<=duration(?:_ms)?:? )[\d.]+/gi;
 
-const firstLine = ({ script }: CommandSpec) => script.trim().replace(/\n.*/s, ' …').slice(0, 200);
+const firstLine = ({ script }: CommandSpec) => script.replace(/^#!.*/, '').trim().replace(/\n.*/s, ' …').slice(0, 200);
 
-export const runCommand = (dependencies: Dependencies, call: StepCall) =>
-  runProcessStep<CommandSpec>(dependencies, call, { label: ({ spec }) => firstLine(spec), run });
-
-async function run(step: CommandStep, attend: Attend): Promise<StepEnd> {
-  const files = await watchFiles(step.dir, Object.keys(step.spec.outputs).length > 0 ? [step.outputsFile] : []);
-  for (let number = 1; ; number++) {
-    const launch = await attend(number, (dir) => makeJob(step, dir));
-    if (!launch) return { ending: await fault(step.store, 'interrupted', 'The command was stopped.') };
-    const end = await once(join(launch.dir, 'end.json'), async () => {
-      const [ending, tree] = await Promise.all([judge(step, launch, files), step.tree()]);
-      return { ending, tree };
+export const commandWork: Work<CommandSpec> = {
+  label: ({ spec }) => firstLine(spec),
+  async run(step, attend) {
+    const files = await watchFiles(step.dir, Object.keys(step.spec.outputs).length > 0 ? [step.outputsFile] : []);
+    const script = await scriptOf(step);
+    const end = await launchOnce<Standing>(step, attend, {
+      async plan() {
+        const before = await standingOf(step);
+        const earlier = await memoOf(step, before.tree)?.recall();
+        if (!earlier) return before;
+        const draft = draftOf(step.spec, { ...earlier, code: 0, how: 'has already passed on these files' }, {});
+        return { end: { ending: await applyScope(step, {}, draft), before, tree: before.tree, reused: true } };
+      },
+      job: (_, dir) => scriptJob(script, dir, stepEnvironment(step), step.spec.timeouts),
+      judge: (before, exit) => judge(step, before, exit, files),
     });
-    if (end.ending.kind === 'outcome' || launch.attempt >= step.call.attempt) return end;
-  }
+    return step.manifest.site.kind === 'worktree' ? { ...end, script: await step.store.put(script) } : end;
+  },
+};
+
+/** Only a named check that is given nothing and hands nothing on depends on the tree alone. */
+function memoOf({ spec, workspace }: CommandStep, tree: string | undefined) {
+  const isPlain = spec.check && Object.keys({ ...spec.env, ...spec.envFiles, ...spec.outputs }).length === 0;
+  return isPlain && workspace && tree ? passedCheck(workspace, spec.script, tree) : undefined;
 }
 
-async function makeJob(step: CommandStep, dir: string): Promise<Job> {
-  const { spec, values, cwd } = step;
-  const env = { ...stepEnvironment(step), GATEWALK_OUTPUTS: step.outputsFile } as Record<string, string | undefined>;
+async function scriptOf({ spec, values, cwd, dir, outputsFile }: CommandStep): Promise<Script> {
+  const env: Record<string, string> = { GATEWALK_OUTPUTS: outputsFile };
   for (const [name, template] of Object.entries(spec.env)) {
     const value = render(template, values);
     const problem = envValueProblem(name, value);
@@ -52,44 +58,39 @@ async function makeJob(step: CommandStep, dir: string): Promise<Job> {
   }
   for (const [name, template] of Object.entries(spec.envFiles)) {
     env[name] = join(dir, `value-${name}`);
-    await writeFile(env[name], render(template, values));
+    await mkdir(dir, { recursive: true });
+    await writeFileAtomic(env[name], render(template, values), { fsync: false });
   }
-  const script = join(dir, 'run.sh');
-  await writeFile(script, spec.script);
-  // Otherwise only the last line of a script would decide, and an earlier check could fail unseen.
-  const stopAtFailure = spec.script.trim().includes('\n') ? ['-e'] : [];
-  return { command: '/bin/sh', args: [...stopAtFailure, script], cwd, env, timeouts: spec.timeouts };
+  return { text: spec.script, cwd, env };
 }
 
-async function judge(
-  { spec, store, outputsFile }: CommandStep,
-  { exit }: Launch,
-  files: WatchedFiles,
-): Promise<Ending> {
-  if (exit.reason === 'not_started') return fault(store, 'blocked', `The command could not start: ${exit.stderr}`);
-  const killed = exit.reason === 'exited' && OUTSIDE_SIGNALS.includes(exit.signal ?? '');
-  if (killed || exit.reason === 'stopped' || exit.reason === 'lost') {
-    return fault(store, 'interrupted', `The command was ${killed ? `killed by ${exit.signal}` : 'cut off'}.`);
-  }
-  const { code, how } = conclusion(spec, exit);
+async function judge(step: CommandStep, before: Standing, exit: Exit, files: WatchedFiles): Promise<StepEnd> {
+  const { spec, store, outputsFile } = step;
+  const settled = await settle(step, before);
+  const stopped = (await voidIfChanged(step, settled)) ?? (await cutShort(store, exit));
+  if (stopped) return { ...settled, ending: stopped };
+  const conclusion = conclusionOf(exit, spec.timeouts);
   const { outputs, problem } = await readOutputs(outputsFile, Object.keys(spec.outputs), files);
-  if (problem && code === 0) return fault(store, 'unusable', problem);
-  const output = stripVTControlCharacters(exit.output).trimEnd();
-  const summary = `\`${firstLine(spec)}\` ${how}.`;
-  const data: StepData = {
-    summary,
-    feedback: `${summary}\n\n${output}`.trim(),
-    outputs: { ...outputs, stdout: exit.stdout.replace(/(?:\r?\n)+$/, ''), exit_code: code },
-  };
-  const signature = shortDigestOf([code, outputs, withoutTimings(output)]);
-  return { kind: 'outcome', outcome: code === 0 ? 'pass' : 'fail', data: await store.put(data), signature };
+  if (problem && conclusion.code === 0) return { ...settled, ending: await fault(store, 'unusable', problem) };
+  const unsteady = settled.tree !== before.tree || undefined;
+  if (conclusion.code === 0 && !unsteady) await memoOf(step, before.tree)?.remember(conclusion);
+  return { ...settled, ending: await applyScope(step, settled, { ...draftOf(spec, conclusion, outputs), unsteady }) };
 }
 
-function conclusion({ timeouts }: CommandSpec, { reason, code, signal }: Exit) {
-  const stopped = (why: string) => ({ code: TIMED_OUT, how: `was stopped ${why}` });
-  if (reason === 'timeout') return stopped(`at its timeout of ${duration(timeouts.totalMs)}`);
-  if (reason === 'idle') return stopped(`after ${duration(timeouts.idleMs ?? 0)} without output`);
-  if (reason === 'too_much_output') return stopped(`after printing ${MAX_OUTPUT_BYTES / 2 ** 30} GB`);
-  if (code !== null) return { code, how: `exited with ${code}` };
-  return { code: 128 + (signal ? constants.signals[signal] : 0), how: `crashed with ${signal}` };
+function draftOf(
+  spec: CommandSpec,
+  { code, how, output, stdout }: Conclusion,
+  outputs: Record<string, unknown>,
+): Draft {
+  const summary = `\`${firstLine(spec)}\` ${how}.`;
+  return {
+    outcome: code === 0 ? 'pass' : 'fail',
+    // Times and durations differ between two failures that are the same.
+    signature: shortDigestOf([code, outputs, output.replace(TIMINGS, '')]),
+    data: {
+      summary,
+      feedback: `${summary}\n\n${output}`.trim(),
+      outputs: { ...outputs, stdout: stdout.replace(/(?:\r?\n)+$/, ''), exit_code: code },
+    },
+  };
 }

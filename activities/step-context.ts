@@ -6,7 +6,9 @@ import type { Note, Result } from '../src/program/state.ts';
 import type { Environment } from '../src/store/environments.ts';
 import type { RunStore } from '../src/store/store.ts';
 import { placeValues, type Values } from '../src/templates/render.ts';
-import { currentTree } from '../src/workspace/tree.ts';
+import { reflogMark } from '../src/workspace/boundary.ts';
+import { withoutRepository } from '../src/workspace/git.ts';
+import { openWorkspace, type Workspace } from '../src/workspace/workspace.ts';
 import type { Dependencies } from './dependencies.ts';
 
 /** A step's call, with all that its digests stand for. */
@@ -24,7 +26,8 @@ export interface StepContext<S extends Spec = Spec> {
   dir: string;
   /** The file for its declared `outputs`. */
   outputsFile: string;
-  tree(): Promise<string | undefined>;
+  /** Absent when the run takes no snapshots. */
+  workspace?: Workspace;
 }
 
 /** Thrown when a resume has replaced the execution that made the call. */
@@ -40,19 +43,24 @@ export async function loadStep<S extends Spec>(dependencies: Dependencies, call:
   ]);
   const env = claim?.epoch === call.epoch ? await dependencies.environments.read(claim.ticket) : undefined;
   if (!env) throw new SupersededError('The environment that the run was started with is gone.');
-  const { projectDir: cwd, artifactDir } = manifest;
+  const { site, artifactDir } = manifest;
+  const { dir: cwd, repository } = site;
   return {
     call,
     spec,
     store,
     manifest,
     context,
-    values: { var: context.variables, place: placeValues(manifest), ...(await runValues(store, call)) },
+    values: {
+      var: context.variables,
+      place: placeValues({ ...manifest, projectDir: cwd }),
+      ...(await runValues(store, call)),
+    },
     env,
     cwd,
     dir: store.stepDir(call.id),
     outputsFile: join(artifactDir, call.stage, '.outputs.json'),
-    tree: () => currentTree({ dir: cwd, artifactDir, privateDir: store.workspaceDir(), env }),
+    workspace: repository && openWorkspace({ run: call.run, repository, privateDir: store.workspaceDir() }, env),
   };
 }
 
@@ -65,7 +73,11 @@ async function runValues(store: RunStore, { run, round, scope }: StepCall) {
   const feedback = await Promise.all(scope.feedback.map((note) => readNote(store, note)));
   return {
     stages: Object.fromEntries(await Promise.all(stages)),
-    run: { id: run, feedback: feedback.map(({ stage, text }) => `${stage}: ${text}`), waivers: scope.waivers },
+    run: {
+      id: run,
+      feedback: feedback.map(({ stage, text }) => `${stage}: ${text}`),
+      waivers: scope.waivers.map(({ step }) => step),
+    },
     iteration: round,
     item: scope.item && (await store.get(scope.item)),
   };
@@ -78,7 +90,9 @@ export async function readNote(store: RunStore, { step, outcome, data, fromPerso
 
 /** The variables that tell a command or an agent where it is. */
 export const stepEnvironment = ({ call, manifest, env, cwd }: StepContext): Environment => ({
-  ...env,
+  ...withoutRepository(env),
+  ...(manifest.site.kind === 'in_place' &&
+    manifest.site.repository?.start && { GIT_REFLOG_ACTION: reflogMark(call.run) }),
   PWD: cwd,
   GATEWALK_RUN: call.run,
   GATEWALK_STEP: call.id,

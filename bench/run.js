@@ -1,5 +1,12 @@
 // Times what users wait for, each against a floor measured in the same run. Run it with `npm run bench`.
+import { execFile } from 'node:child_process';
+import { copyFileSync } from 'node:fs';
 import { cpus } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
+import { build } from 'esbuild';
+import { CACHE } from '../test/support/tools.js';
 import { until } from '../test/support/scratch.js';
 import { agent, command, createWorld, gate } from '../test/support/world.js';
 
@@ -97,11 +104,73 @@ async function output() {
   }
 }
 
+async function snapshots() {
+  const outfile = join(CACHE, 'workspace.mjs');
+  await build({
+    entryPoints: ['src/workspace/workspace.ts'],
+    bundle: true,
+    platform: 'node',
+    format: 'esm',
+    packages: 'external',
+    outfile,
+  });
+  const { openWorkspace } = await import(outfile);
+  for (const count of [2000, 20_000]) {
+    const files = Object.fromEntries(
+      Array.from({ length: count }, (_, i) => [`src/${i % 500}/${i}.js`, `export default ${i};\n`]),
+    );
+    const project = await world.project({
+      pipeline: { workspace: 'worktree', stages: [command('edit', 'echo >> src/1/1.js')] },
+      files: { ...files, '.gitignore': '.env' },
+    });
+    const { dir, env } = project;
+    const repository = { root: dir, checkout: dir, prefix: '', within: '', uncaptured: ['.env'], copied: ['.env'] };
+    const workspace = openWorkspace({ run: 'bench', repository, privateDir: `${dir}.private` }, env);
+    copyFileSync(join(dir, '.git/index'), `${dir}.index`);
+    const git = (...args) =>
+      promisify(execFile)('git', args, { cwd: dir, env: { ...env, GIT_INDEX_FILE: `${dir}.index` } });
+    let edits = 0;
+    const edited = { repeats: 15, before: () => project.write({ 'src/1/1.js': `edit ${++edits}` }) };
+    const done = () => ({ code: 0 });
+    // Git reads again every file that is as new as its index, so both wait for that second to pass.
+    await sleep(1500);
+    const floor = await time(
+      () =>
+        git('add', '-A')
+          .then(() => git('write-tree'))
+          .then(done),
+      edited,
+    );
+    row(
+      `A snapshot, ${count} files`,
+      await time(() => workspace.snapshot().then(done), edited),
+      '`git add -A`, `write-tree`',
+      floor,
+    );
+
+    let added = 0;
+    const bare = await time(
+      () => world.launch('git', ['worktree', 'add', '--detach', `${dir}.${++added}`], { cwd: dir }).done,
+      { repeats: 3 },
+    );
+    row(
+      `A one-step worktree \`run\`, ${count} files`,
+      await time(() => project.gw('run', '-f', 'pipeline.yaml'), { repeats: 3 }),
+      '`git worktree add`',
+      bare,
+    );
+    const [{ id }] = await project.json('runs');
+    const status = await time(() => world.launch('git', ['diff', 'HEAD'], { cwd: dir }).done);
+    row(`\`diff\`, ${count} files`, await time(() => project.gw('diff', id)), '`git diff HEAD`', status);
+  }
+}
+
 try {
   await world.gw('engine', 'start');
   const node = await time(() => world.launch(process.execPath, ['-e', '0']).done, { repeats: 21 });
   await dispatches();
   await output();
+  await snapshots();
   await commands(node);
   console.log(
     `${cpus().length} cores (${cpus()[0].model}), Node ${process.version}. \`node -e 0\` took ${Math.round(node)} ms.\n`,

@@ -11,29 +11,23 @@ const shared = {
   format: 'esm',
   outdir: 'dist',
   splitting: true,
+  metafile: true,
+  // For the CommonJS packages among what is bundled.
+  banner: {
+    js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+  },
+  define: { __filename: 'import.meta.filename' },
   chunkNames: 'chunks/[name]-[hash]',
 };
 
 /** Every command pays for loading, and a few bundled files load in half the time of hundreds of modules. */
-async function buildCli() {
-  const { metafile } = await build({
+const buildCli = () =>
+  build({
     ...shared,
     entryPoints: { gatewalk: 'src/cli/main.ts' },
     external: ['@temporalio/worker', '@temporalio/activity'],
     minify: true,
-    metafile: true,
-    banner: {
-      js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
-    },
   });
-  const folders = Object.keys(metafile.inputs).flatMap(
-    (path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? [],
-  );
-  await writeFile(
-    'dist/THIRD-PARTY-LICENSES.txt',
-    (await Promise.all([...new Set(folders)].map(licenceOf))).join('\n\n'),
-  );
-}
 
 async function licenceOf(folder) {
   const { name, version, license } = JSON.parse(await readFile(join(folder, 'package.json'), 'utf8'));
@@ -44,7 +38,8 @@ async function licenceOf(folder) {
 const buildBackground = () =>
   build({
     ...shared,
-    packages: 'external',
+    // The shim starts for every step, so what it needs is bundled too.
+    external: ['@temporalio/*', 'ajv', 'ajv-formats', '@secretlint/*'],
     entryPoints: {
       supervisor: 'src/engine/supervisor-main.ts',
       'embedded-worker': 'src/engine/embedded-worker-main.ts',
@@ -65,4 +60,7 @@ async function buildWorkflow() {
 
 await rm('dist', { recursive: true, force: true });
 await mkdir('dist');
-await Promise.all([buildCli(), buildBackground(), buildWorkflow()]);
+const [cli, background] = await Promise.all([buildCli(), buildBackground(), buildWorkflow()]);
+const inputs = Object.keys({ ...cli.metafile.inputs, ...background.metafile.inputs });
+const bundled = new Set(inputs.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []));
+await writeFile('dist/THIRD-PARTY-LICENSES.txt', (await Promise.all([...bundled].map(licenceOf))).join('\n\n'));

@@ -12,7 +12,7 @@ const LAYERS = {
   'src/guards': { folders: FOUNDATIONS },
   'src/shim': { folders: [...FOUNDATIONS, 'src/guards', 'src/workspace'] },
   'src/workspace': { folders: [...FOUNDATIONS, 'src/guards'] },
-  'src/agents': { folders: [...FOUNDATIONS, 'src/templates'], types: ['src/shim'] },
+  'src/agents': { folders: [...FOUNDATIONS, 'src/templates', 'src/guards'], types: ['src/shim'] },
   'src/pipeline': { folders: [...FOUNDATIONS, 'src/templates', 'src/agents'] },
   'workflows/interpreter': { folders: ['src/program'], packages: [] },
   workflows: {

@@ -2,6 +2,7 @@ import { CancellationScope, sleep } from '@temporalio/workflow';
 import type { Report, StepCall } from '../src/program/messages.ts';
 import type { Digest } from '../src/program/program.ts';
 import { bookkeeping, stepActivities } from './activity-proxies.ts';
+import { withinBudget } from './interpreter/budget.ts';
 
 interface Job {
   call: StepCall;
@@ -10,6 +11,9 @@ interface Job {
   phase: 'idle' | 'working' | 'stopping';
 }
 
+const ACTIVITIES = { agent: 'runAgent', command: 'runCommand', action: 'runAction' } as const;
+
+const isQuick = ({ node }: StepCall) => node.kind !== 'gate' && node.quick;
 const keyOf = ({ id, attempt }: StepCall) => `${id}@${attempt}`;
 
 /** Keeps Temporal's activities and timers in line with the calls that the interpreter wants. */
@@ -26,9 +30,8 @@ export function createDispatcher(onChange: (report?: Report) => void) {
       // Dispatching may have been held back meanwhile, so the next `reconcile` starts it.
       return undefined;
     }
-    if (call.node.kind === 'action') return uncancellable(() => bookkeeping.runAction(call));
-    if (call.node.kind !== 'gate')
-      return stepActivities(call)[call.node.kind === 'agent' ? 'runAgent' : 'runCommand'](call);
+    if (isQuick(call)) return uncancellable(() => bookkeeping.checkCondition(call));
+    if (call.node.kind !== 'gate') return stepActivities(call)[ACTIVITIES[call.node.kind]](call);
     const opened = await uncancellable(() => bookkeeping.openGate(call));
     if (typeof opened !== 'string') return opened;
     gateTexts.set(call.id, opened);
@@ -57,8 +60,11 @@ export function createDispatcher(onChange: (report?: Report) => void) {
       }
       // A step that is being stopped may still write to the workspace.
       if (hold || [...jobs.values()].some((job) => job.phase === 'stopping')) return;
-      for (const call of wanted) {
-        if (jobs.has(keyOf(call)) || gateTexts.has(call.id)) continue;
+      const starting = wanted.filter((call) => !jobs.has(keyOf(call)) && !gateTexts.has(call.id));
+      for (const call of withinBudget(
+        starting,
+        [...jobs.values()].map((job) => job.call),
+      )) {
         const job: Job = { call, scope: new CancellationScope(), phase: 'working' };
         jobs.set(keyOf(call), job);
         void supervise(job);
@@ -74,7 +80,7 @@ const uncancellable = <T>(work: () => Promise<T>) => CancellationScope.nonCancel
  * So stopping is an activity of its own, which also brings back what the step had spent or finished.
  */
 async function stop(call: StepCall): Promise<Report> {
-  if (call.node.kind !== 'agent' && call.node.kind !== 'command') return blocked(call);
+  if (call.node.kind === 'gate' || isQuick(call)) return blocked(call);
   return uncancellable(() => stepActivities(call).stopStep(call)).catch(() => blocked(call));
 }
 

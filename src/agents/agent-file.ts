@@ -7,6 +7,7 @@ export interface AgentFile {
   body: string;
   tools?: string[];
   disallowedTools: string[];
+  skills?: string[];
   model?: string;
   effort?: string;
 }
@@ -47,6 +48,7 @@ export function parseAgentFile(source: string): AgentFile {
     body: text.slice(whole.length).trim(),
     tools: tools?.some((tool) => /^(\*|all( tools)?)$/i.test(tool)) ? undefined : tools,
     disallowedTools: toolList(entry(/^disallowed[-_]?tools$/i)) ?? [],
+    skills: toolList(entry(/^skills$/i)),
     model: word(entry(/^model$/i)),
     effort: word(entry(/^effort$/i))?.toLowerCase(),
   };

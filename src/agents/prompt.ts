@@ -15,6 +15,8 @@ export interface Deliverables {
 export interface Briefing {
   task: string;
   inputs: string[];
+  scope?: string[];
+  protect?: string[];
   /** Each is also in a file at `path`, in full. */
   notes: { stage: string; outcome: string; text: string; path: string; fromPerson: boolean }[];
   round: number;
@@ -24,17 +26,27 @@ const MAX_REPEATED_TASK = 2000;
 const TASK_EXCERPT = 4000;
 const MAX_INLINE_NOTE = 24_000;
 
+const list = (lines: string[]) => lines.map((line) => `- ${line}`).join('\n');
 const section = (heading: string, ...paragraphs: (string | false | undefined)[]) =>
   [heading, ...paragraphs].filter(Boolean).join('\n\n');
 
 /** The headings are a contract: users' agent files refer to them. */
-export function buildPrompt({ task, inputs, notes, round }: Briefing, deliverables: Deliverables): string {
+export function buildPrompt(
+  { task, inputs, scope, protect = [], notes, round }: Briefing,
+  deliverables: Deliverables,
+): string {
   const findings = notes.filter((note) => !note.fromPerson);
   const feedback = notes.filter((note) => note.fromPerson);
   const { output, verdict, result, outputs } = deliverableSections(deliverables);
   const middle = [
-    inputs.length > 0 && section('## Inputs', inputs.map((path) => `- ${path}`).join('\n')),
+    inputs.length > 0 && section('## Inputs', list(inputs)),
     output,
+    (scope || protect.length > 0) &&
+      section(
+        '## Scope',
+        scope && (scope.length > 0 ? `Change only these files:\n\n${list(scope)}` : 'Change no file.'),
+        protect.length > 0 && `Leave these as they are:\n\n${list(protect)}`,
+      ),
     findings.length > 0 && section('## Previous Evaluation', ...findings.map(describeNote)),
     feedback.length > 0 && section('## Gate Feedback', ...feedback.map(describeNote)),
     round > 1 && section('## Iteration', `This is round ${round}. The files hold the work of the earlier rounds.`),
@@ -59,7 +71,6 @@ function describeNote({ stage, outcome, text, path, fromPerson }: Briefing['note
 }
 
 function deliverableSections({ output, savedForIt, outputs, verdicts, fullSchema }: Deliverables) {
-  const list = (lines: string[]) => lines.map((line) => `- ${line}`).join('\n');
   return {
     output:
       output &&

@@ -5,10 +5,22 @@ import formats from 'ajv-formats';
 import type { JsonSchema } from '../program/specs.ts';
 
 /** Makes a function that says what is wrong with a result, if anything. Throws if the schema itself is invalid. */
-export function validatorFor({ $schema: draft, ...schema }: JsonSchema): (value: unknown) => string | undefined {
+export function validatorFor(
+  { $schema: draft, ...schema }: JsonSchema,
+  onUnknownKeyword?: (keyword: string, known: string[]) => void,
+): (value: unknown) => string | undefined {
   const named = typeof draft === 'string' ? draft : '';
   const Dialect = named.includes('2020') ? Ajv2020 : named.includes('2019') ? Ajv2019 : Ajv;
-  const ajv = new Dialect({ strict: false, allErrors: true, logger: false });
+  const warn = (message: unknown) => {
+    const keyword = /unknown keyword: "(.*)"/.exec(String(message))?.[1];
+    if (keyword) onUnknownKeyword?.(keyword, Object.keys(ajv.RULES.keywords));
+  };
+  const ajv = new Dialect({
+    strict: false,
+    strictSchema: 'log',
+    allErrors: true,
+    logger: { log: warn, warn, error: warn },
+  });
   formats.default(ajv);
   const validate = ajv.compile(schema);
   return (value) =>

@@ -1,3 +1,5 @@
+import { advances } from '../program/program.ts';
+
 export type Verdict = { outcome: string } | { problem: 'missing' | 'conflicting' };
 
 /** A line without what does not matter: emphasis, heading marks, letter case, dash style, spacing, a last full stop. */
@@ -42,22 +44,43 @@ export function readVerdict(message: string, verdicts: Record<string, string>): 
     .map(([outcome, line]) => ({ outcome, line: normaliseLine(line) }))
     .sort((a, b) => b.line.length - a.line.length);
 
-  function read(source: string) {
-    const line = LIST_ITEM.test(source) ? '' : normaliseLine(source);
+  const plain = (source: string) => (LIST_ITEM.test(source) ? '' : normaliseLine(source));
+
+  function read(source: string, index: number, lines: string[]) {
+    const line = plain(source);
+    const isIndentedCode =
+      /^(?: {4}|\t)/.test(source) &&
+      lines
+        .slice(0, index)
+        .findLast((each) => !/^(?: {4}|\t)/.test(each))
+        ?.trim() === '';
     const verdict = known.find((each) => line.startsWith(each.line) && SEPARATOR.test(line.slice(each.line.length)));
     if (!verdict) return [];
     const rest = line.slice(verdict.line.length).replace(SEPARATOR, '');
     const offersAnother = known.some((other) => other !== verdict && offers(rest, other.line));
-    return [{ outcome: verdict.outcome, clear: !offersAnother }];
+    return [{ ...verdict, index, clear: !offersAnother && !isIndentedCode }];
   }
 
   const { prose, unfenced } = proseLines(message);
   const found = prose.flatMap(read);
-  const outcome = found.find(({ clear }) => clear)?.outcome;
-  if (outcome === undefined) return { problem: 'missing' };
+  const first = found.find(({ clear }) => clear);
+  if (!first) return { problem: 'missing' };
+  const { outcome } = first;
+
+  /** Such as "VERDICT: FAILED", or "On reflection, VERDICT: FAIL" below the verdict. */
+  function nearlyDisagrees(source: string, index: number) {
+    const line = plain(source).replace(/^[^\p{L}\p{N}]+/u, '');
+    if (!first || line.includes(first.line)) return false;
+    const isMeant = (other: string) =>
+      other.includes(' ')
+        ? line.startsWith(other) || (index > first.index && line.includes(other))
+        : /^(?:ed)?(?:$|[,;]| \()/.test(line.startsWith(other) ? line.slice(other.length) : '-');
+    return known.some((other) => other.outcome !== outcome && isMeant(other.line));
+  }
+
   // What is too doubtful to count as a verdict still counts against one.
   const agree = [...found, ...unfenced.flatMap(read)].every((each) => each.outcome === outcome);
-  return agree ? { outcome } : { problem: 'conflicting' };
+  return agree && !(advances(outcome) && prose.some(nearlyDisagrees)) ? { outcome } : { problem: 'conflicting' };
 }
 
 /** Whether an explanation names another verdict: in full, or by its last part as an alternative. */

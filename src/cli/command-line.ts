@@ -1,4 +1,4 @@
-import { Command, Option } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
 import { VERSION } from '../runs/version.ts';
 
 type Handler = (...args: never[]) => unknown;
@@ -17,7 +17,15 @@ const lazy =
 const run = () => import('./commands/run.ts');
 const look = () => import('./commands/look.ts');
 const control = () => import('./commands/control.ts');
+const work = () => import('./commands/work.ts');
 const operate = () => import('./commands/operate.ts');
+
+function dollars(given: string) {
+  const usd = Number(given.replace(/^\$/, ''));
+  if (!(usd > 0 && Number.isFinite(usd)))
+    throw new InvalidArgumentError('Give an amount above zero, such as 10 or 2.50.');
+  return usd;
+}
 
 export function commandLine() {
   const program = new Command('gatewalk')
@@ -44,12 +52,14 @@ export function commandLine() {
       .option('--task-file <file>', 'read the task from a file')
       .addOption(new Option('--runtime <name>', 'what plays the agents (default: claude)').choices(RUNTIMES))
       .option('--scenario <file>', 'script the agents from this file, and call no model')
+      .addOption(new Option('--workspace <kind>', "in place of the pipeline's own").choices(['in_place', 'worktree']))
+      .option('--budget <usd>', 'the most that the run may spend before it asks', dollars)
       .option('--headless', 'answer gates automatically, and never waive');
   const following = (command: Command) =>
     command.option('--detach', "print the run's id and leave it going").option('--no-tui', 'do not ask gates in place');
 
   program.commandsGroup('Start:');
-  following(onPipeline('run [name] [task]', 'start a pipeline and follow it')).action(lazy(run, 'run'));
+  following(onPipeline('run [name] [task...]', 'start a pipeline and follow it')).action(lazy(run, 'run'));
   onPipeline('check [name]', 'find every mistake that can be found without a model').action(
     lazy(() => import('./commands/check.ts'), 'check'),
   );
@@ -66,6 +76,10 @@ export function commandLine() {
     .option('-f, --follow', 'keep showing until the run ends')
     .option('--stage <name>', 'only this stage or step')
     .action(lazy(look, 'logs'));
+  onRun('diff [run]', 'show what it has changed')
+    .option('--stage <name>', 'only this stage or step')
+    .option('--stat', 'only a summary')
+    .action(lazy(work, 'diff'));
   onRun('gates [run]', 'list open gates')
     .option('--signals', "also print a signal for each choice, for Temporal's own CLI and UI")
     .action(lazy(look, 'gates'));
@@ -82,10 +96,24 @@ export function commandLine() {
     .option('--from <stage>', 'go back to this stage')
     .addOption(new Option('--frozen', 'use the pipeline as it was, though its files changed').conflicts('reload'))
     .option('--reload', "use the pipeline's files as they are now")
+    .option('--budget <usd>', 'a new total for the whole run', dollars)
     .option('--headless', 'answer gates automatically from now on')
     .option('--no-headless', 'ask at gates from now on')
     .action(lazy(run, 'resume'));
   onRun('cancel [run]', 'stop a run and all its processes').action(lazy(control, 'cancel'));
+
+  program.commandsGroup('Finish:');
+  onRun('land [run]', "bring a passed run's work onto your branch")
+    .option('--squash', 'as one commit')
+    .action(lazy(work, 'land'));
+  onRun('clean [run]', "remove finished runs' worktrees, and keep their work")
+    .option('--dry-run', 'only say which')
+    .action(lazy(work, 'clean'));
+  add('verify [checks...]', "run the project's checks and the secret scan, with no engine")
+    .option('-d, --project-dir <dir>', 'the project (default: here)')
+    .option('--base <ref>', 'scan what differs from this')
+    .option('--hook', 'act as a Stop hook of Claude Code')
+    .action(lazy(() => import('./commands/verify.ts'), 'verify'));
 
   program.commandsGroup('Operate:');
   add('doctor', 'check that this machine can run pipelines').action(

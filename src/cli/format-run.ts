@@ -1,4 +1,4 @@
-import type { StageStatus } from '../program/state.ts';
+import { dollars, type StageStatus } from '../program/state.ts';
 import type { RunStatus } from '../program/summary.ts';
 import type { FeedEvent } from '../runs/feed.ts';
 import type { GateView, RunView } from '../runs/view.ts';
@@ -26,6 +26,7 @@ const MARKS: Record<StageStatus | RunStatus | FeedEvent['type'], [string, Colour
 };
 
 const EXIT_CODES: Record<RunStatus, number> = { passed: 0, failed: 1, cancelled: 1, paused: 3, waiting: 3, running: 3 };
+const MAX_CELL = 20;
 const EXCERPT_LINES = 30;
 const MAX_LINE_LENGTH = 2000;
 
@@ -41,11 +42,10 @@ export function elapsed(ms: number) {
   return minutes < 48 * 60 ? `${Math.floor(minutes / 60)}h ${minutes % 60}m` : `${Math.floor(minutes / 1440)} days`;
 }
 
-const dollars = (usd: number) => `$${usd.toFixed(usd > 0 && usd < 0.01 ? 4 : 2)}`;
-
-export function cost({ runtime, costUsd, costComplete }: RunView) {
+export function cost({ runtime, costUsd, costComplete, budgetUsd }: RunView) {
   if (runtime === 'scripted') return 'scripted';
-  return costComplete ? dollars(costUsd) : costUsd > 0 ? `over ${dollars(costUsd)}` : 'cost unknown';
+  const spent = costUsd === null ? 'cost unknown' : dollars(costUsd) + (costComplete ? '' : ' + unknown');
+  return budgetUsd === undefined ? spent : `${spent} of ${dollars(budgetUsd)}`;
 }
 
 export function eventLine(out: Screen, { type, step, text, durationMs, costUsd }: FeedEvent) {
@@ -69,10 +69,14 @@ function printExcerpt({ line, paint }: Screen, text: string, more: string) {
 }
 
 /** What a person needs in order to answer, apart from the question. */
-export function printGateContext(out: Screen, { id }: RunView, { findings, artifacts }: GateView) {
+export function printGateContext(out: Screen, { id }: RunView, { findings, changes, artifacts }: GateView) {
   if (findings) {
     out.line(`  ${out.paint('dim', `From ${findings.stage}:`)}`);
     printExcerpt(out, findings.text, `gatewalk logs ${id}`);
+  }
+  if (changes) {
+    out.line(`  ${out.paint('dim', 'Changed so far:')} ${out.paint('cyan', `gatewalk diff ${id}`)}`);
+    for (const each of changes.split('\n')) out.line(`   ${inert(each)}`);
   }
   for (const path of artifacts) out.line(`  ${out.paint('dim', 'See')} ${shortPath(path)}`);
 }
@@ -100,7 +104,15 @@ function headline(out: Screen, view: RunView) {
   return `${marked(out, status, state)}  ${inert(pipeline)} ${id}  ${out.paint('dim', cost(view))}`;
 }
 
-function printReason(out: Screen, { id, status, reason, waivers }: RunView) {
+function printReason(out: Screen, { id, status, reason, waivers, stages, branch, workspace, projectDir }: RunView) {
+  const failed = stages.filter((stage) => stage.status === 'failed').map(({ name }) => name);
+  if (status === 'passed' && failed.length > 0)
+    out.line(`  Failed, without failing the run: ${inert(failed.join(', '))}`);
+  if (status === 'passed' && workspace !== projectDir) {
+    out.line(
+      `  Its work is on ${inert(branch ?? '')}. Bring it onto your branch with: ${out.paint('cyan', `gatewalk land ${id}`)}`,
+    );
+  }
   if (waivers.length > 0) out.line(`  Waived: ${inert(waivers.join(', '))}`);
   if (reason) out.line(`  ${inert([reason.step, reason.message].filter(Boolean).join(': ')).replaceAll('\n', '\n  ')}`);
   if (reason?.details) printExcerpt(out, reason.details, `gatewalk logs ${id}`);
@@ -117,7 +129,12 @@ export function printOutcome(out: Screen, view: RunView) {
 
 export function printStatus(out: Screen, view: RunView) {
   out.line(headline(out, view));
-  out.line(out.paint('dim', `  workspace  ${view.workspace}\n  artifacts  ${view.artifactDir}\n`));
+  out.line(
+    out.paint(
+      'dim',
+      `  workspace  ${view.workspace}\n${view.branch ? `  branch     ${view.branch}\n` : ''}  artifacts  ${view.artifactDir}\n`,
+    ),
+  );
   const width = Math.max(...view.stages.map(({ name }) => name.length));
   for (const { name, status } of view.stages)
     out.line(`  ${marked(out, status)} ${inert(name.padEnd(width))}  ${status}`);
@@ -131,7 +148,10 @@ export function printStatus(out: Screen, view: RunView) {
   for (const gate of view.gates) printGate(out, view, gate);
 }
 
-export function printTable({ line, paint }: Screen, header: string[], rows: string[][]) {
+export function printTable({ line, paint }: Screen, header: string[], whole: string[][]) {
+  const rows = whole.map((row) =>
+    row.map((cell) => (cell.length > MAX_CELL ? `${cell.slice(0, MAX_CELL - 1)}…` : cell)),
+  );
   const widths = header.map((title, column) =>
     rows.reduce((width, row) => Math.max(width, row[column]?.length ?? 0), title.length),
   );

@@ -21,7 +21,9 @@ export interface PipelineOptions extends Reporting {
   taskFile?: string;
   runtime?: string;
   scenario?: string;
+  workspace?: RunRequest['workspace'];
   headless?: boolean;
+  budget?: number;
 }
 
 export async function connect() {
@@ -49,9 +51,10 @@ function pairs(flag: string, given: string[] = []) {
 
 /** With `-f`, the only argument is the task. */
 export function toRequest(words: (string | undefined)[], options: PipelineOptions): Partial<RunRequest> {
-  const { file, project, projectDir, artifactDir, scenario, runtime, headless, taskFile } = options;
-  const [pipeline, task, extra] = file === undefined ? words : [file, ...words];
-  if (extra !== undefined) throw new UsageError('Give a pipeline by name or with -f, and put the task in quotes.');
+  const { file, project, projectDir, artifactDir, scenario, runtime, workspace, headless, taskFile } = options;
+  const [pipeline, task, ...extra] = file === undefined ? words : [file, ...words];
+  if (extra.some((word) => word !== undefined))
+    throw new UsageError('Put the task in quotes, and give the pipeline once: by name, or with -f.');
   if (runtime && (runtime === 'scripted') !== (scenario !== undefined)) {
     throw new UsageError('The scripted runtime plays the file given with --scenario, and no other runtime takes one.');
   }
@@ -62,5 +65,16 @@ export function toRequest(words: (string | undefined)[], options: PipelineOption
   }
   if (task !== undefined) variables.task = task;
   if (taskFile !== undefined) variableFiles.task = taskFile;
-  return { pipeline, project, projectDir, artifactDir, variables, variableFiles, scenario, headless };
+  return {
+    pipeline,
+    project,
+    projectDir,
+    artifactDir,
+    variables,
+    variableFiles,
+    scenario,
+    workspace,
+    headless,
+    budgetUsd: options.budget,
+  };
 }

@@ -22,7 +22,7 @@ export function screen(stream: NodeJS.WriteStream) {
     /** Every value in the text must have been through `paint` or `inert`. */
     line: (text = '') => void stream.write(`${text}\n`),
     /** For output of any size: it waits while the reader is behind. */
-    async pour(text: string) {
+    async pour(text: string | Buffer) {
       if (!stream.write(text)) await once(stream, 'drain');
     },
   };

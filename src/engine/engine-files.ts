@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import type { ProcessId } from '../shim/process-table.ts';
 import { identify, isAlive } from '../shim/processes.ts';
-import { createOnce, highestNumberIn, readJson } from '../store/files.ts';
+import { latestClaim, readJson, takeOver } from '../store/files.ts';
 
 export const NAMESPACE = 'gatewalk';
 
@@ -38,20 +38,14 @@ export const readEngineState = (home: string) => readJson<EngineState>(enginePat
 export const writeEngineState = (home: string, state: EngineState) =>
   writeFileAtomic(enginePaths(home).state, JSON.stringify(state), { fsync: true });
 
-async function latestOwner(home: string) {
-  const generation = await highestNumberIn(enginePaths(home).owners);
-  const owner = await readJson<ProcessId>(join(enginePaths(home).owners, String(generation)));
-  return { generation, owner: owner && isAlive(owner) ? owner : undefined };
-}
-
 /** The living supervisor. */
-export const engineOwner = async (home: string) => (await latestOwner(home)).owner;
+export async function engineOwner(home: string) {
+  const { claim } = await latestClaim<ProcessId>(enginePaths(home).owners);
+  return claim && isAlive(claim) ? claim : undefined;
+}
 
 /** Makes this process the home's supervisor, unless one is alive or another gets there first. */
 export async function claimEngine(home: string): Promise<ProcessId | undefined> {
-  const { generation, owner } = await latestOwner(home);
   const self = identify(process.pid);
-  const won =
-    !owner && (await createOnce(join(enginePaths(home).owners, String(generation + 1)), JSON.stringify(self)));
-  return won ? self : undefined;
+  return self && (await takeOver(enginePaths(home).owners, self, isAlive)) ? self : undefined;
 }

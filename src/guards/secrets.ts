@@ -52,7 +52,10 @@ const PLACEHOLDER = /(^|[^a-z\d])(your|my)[-_]|example|placeholder|change[-_]?me
 export async function findSecrets(path: string, text: string): Promise<Secret[]> {
   const known = await scanWithPreset(path, text);
   const assigned = assignedSecrets(path, text).map((match) => ({ ...match, kind: 'hard-coded secret' }));
-  const matches = [...known, ...assigned].filter(isReal).sort((a, b) => a.start - b.start);
+  const isPrefixed = ({ start }: Match) => /(?:test|dummy|fake)-$/i.test(text.slice(Math.max(0, start - 6), start));
+  const matches = [...known, ...assigned]
+    .filter((match) => isReal(match) && !isPrefixed(match))
+    .sort((a, b) => a.start - b.start);
   if (matches.length === 0) return [];
 
   const secrets = new Map<number, Secret>();

@@ -7,7 +7,7 @@ import { isRecord } from '../program/own.ts';
 import type { JsonSchema } from '../program/specs.ts';
 import { libraryPath } from '../store/package.ts';
 import { isFile } from '../store/read-text.ts';
-import { suggest } from '../templates/suggest.ts';
+import { nearest, suggest } from '../templates/suggest.ts';
 import type { Compilation } from './compilation.ts';
 import { NAME } from './fields.ts';
 import { readYaml, type At } from './yaml-file.ts';
@@ -48,6 +48,7 @@ export function loadSchema(
   const schema = where?.typed();
   const problem = where && schemaProblem(schema);
   if (problem) where?.error(problem);
+  else if (where && isRecord(schema)) warnOfUnreadVerdict(schema, where);
   return isRecord(schema) && !problem ? schema : undefined;
 }
 
@@ -55,16 +56,34 @@ function schemaProblem(schema: unknown): string | undefined {
   if (!isRecord(schema) || (schema.type ?? 'object') !== 'object') return 'A schema must describe an object.';
   if (Buffer.byteLength(JSON.stringify(schema)) > MAX_SCHEMA_BYTES)
     return `A schema can be ${MAX_SCHEMA_BYTES} bytes at most.`;
+  const slips: string[] = [];
   try {
-    validatorFor(schema);
+    validatorFor(schema, (keyword, known) => {
+      const meant = nearest(keyword, known);
+      if (meant && !keyword.startsWith('x-'))
+        slips.push(`"${keyword}" is not a schema keyword. Did you mean "${meant}"?`);
+      if (keyword === 'outcome') slips.push('A field such as "outcome" goes under "properties".');
+    });
   } catch (error) {
     return `This is not a valid JSON Schema: ${messageOf(error)}.`;
   }
+  if (slips[0]) return slips[0];
   const outcomes = outcomesOf(schema);
-  if (outcomes?.length === 0)
+  const twin = outcomes ? undefined : nearest('outcome', Object.keys(fieldsOf(schema)));
+  if (twin && twin !== 'outcomes') return `Only a field called "outcome" decides the stage. Rename "${twin}".`;
+  if (outcomes ? outcomes.length === 0 : [schema.required].flat().includes('outcome'))
     return 'The schema\'s "outcome" must list its values in an "enum", so that routes can be checked.';
   const odd = outcomes?.find((outcome) => !NAME.pattern.test(outcome));
   return odd === undefined ? undefined : `The outcome "${odd}" cannot be routed. ${NAME.rule}`;
+}
+
+function warnOfUnreadVerdict(schema: JsonSchema, at: At) {
+  const looksLikeVerdict = ([, described]: [string, unknown[]]) =>
+    /"enum":\[[^\]]*"(?:fail|reject|revise)/i.test(
+      JSON.stringify(described.map((each) => isRecord(each) && { enum: each.enum })),
+    );
+  const [field] = (outcomesOf(schema) ? undefined : Object.entries(fieldsOf(schema)).find(looksLikeVerdict)) ?? [];
+  if (field) at.warn(`The stage passes whatever "${field}" says. To have it decide, call it "outcome".`, field);
 }
 
 /** With a schema, an output is a JSON pointer into the result, or the description of its field of that name. */

@@ -2,25 +2,26 @@ import { homedir } from 'node:os';
 import { basename, dirname, join, parse, resolve } from 'node:path';
 import * as z from 'zod';
 import { isRecord, own } from '../program/own.ts';
-import type { Digest, Program } from '../program/program.ts';
-import type { RunContext } from '../program/specs.ts';
+import { hasErrors, type Problem } from '../program/problem.ts';
+import { BUDGET_CHOICES, SETUP_STAGE, type Digest, type Program, type Stage } from '../program/program.ts';
+import type { WorkspaceKind } from '../program/site.ts';
+import { CHECK_TIMEOUTS, type RunContext, type Spec } from '../program/specs.ts';
 import { digestOf } from '../store/digest.ts';
 import { libraryPath } from '../store/package.ts';
 import { placeValues } from '../templates/render.ts';
-import { nearest } from '../templates/suggest.ts';
 import type { Compilation } from './compilation.ts';
-import { readConfig, type Config } from './config.ts';
-import { EFFORTS, fields, filled, oneOf, readFields, wrote } from './fields.ts';
+import { namedCheck, projectOf, readConfig, type Config } from './config.ts';
+import { declareStages, withDescendants } from './declare.ts';
+import { EFFORTS, fields, filled, list, oneOf, readFields, wrote } from './fields.ts';
+import { checkGiven } from './given.ts';
+import { compileGuards } from './guards-config.ts';
 import { loopsSchema } from './loops.ts';
-import type { Namespace } from './names.ts';
-import { hasErrors, type Problem } from '../program/problem.ts';
 import { readScenario } from './scenario.ts';
 import { createSources, type Sources } from './sources.ts';
 import { compileStages } from './stage-list.ts';
+import { gateNode } from './stages/human-gate.ts';
 import { variablesSchema } from './stages/stage-type.ts';
 import { readYaml, type At } from './yaml-file.ts';
-
-const MAX_STAGES = 2000;
 
 /** What a user asks for. All its paths are absolute. */
 export interface Launch {
@@ -31,6 +32,8 @@ export interface Launch {
   variables: Record<string, string>;
   /** With a scenario, the scripted runtime stands in for every agent. */
   scenario?: string;
+  /** In place of the pipeline's own. */
+  workspace?: WorkspaceKind;
 }
 
 export interface CompileOptions extends Launch {
@@ -48,16 +51,22 @@ export interface Compiled {
   values: unknown[];
   project: string;
   artifactDir: string;
-  hasAgents: boolean;
+  budgetUsd?: number;
 }
 
 const pipelineSchema = fields({
   name: filled.regex(/^[^\p{C}/]{1,100}$/u, 'A name has up to 100 characters, and no "/".').optional(),
+  workspace: oneOf(['in_place', 'worktree']).default('in_place'),
+  budget_usd: filled
+    .regex(/^(?!0*\.?0*$)\d*\.?\d+$/, 'Write an amount of dollars above zero, such as 10 or 2.50.')
+    .transform(Number)
+    .optional(),
+  protect: list(filled).default([]),
   variables: variablesSchema.default({}),
   model: filled.optional(),
   effort: oneOf(EFFORTS).optional(),
   loops: loopsSchema.default({}),
-  stages: z.array(z.unknown()).max(MAX_STAGES, `A pipeline can have ${MAX_STAGES} stages at most.`).optional(),
+  stages: z.array(z.unknown()).optional(),
 });
 
 /** Files to a program. Every problem is reported, and there is a program only if none is an error. */
@@ -85,7 +94,8 @@ function compilePipeline(
 
   const name = pipeline.name ?? parse(file).name;
   const project = options.project ?? basename(projectDir);
-  const artifactDir = artifactDirOf(options, config, { project, pipeline_name: name });
+  const workspace = options.workspace ?? pipeline.workspace;
+  const artifactDir = artifactDirOf(options, config, workspace, { project, pipeline_name: name });
   const values = new Map<Digest, unknown>();
   const compilation: Compilation = {
     sources,
@@ -93,7 +103,8 @@ function compilePipeline(
     projectDir,
     pipelineDir: dirname(file),
     agentFolders: agentFolders(options, config),
-    defaults: pipeline,
+    workspace,
+    defaults: { ...pipeline, protect: [...config.protect, ...pipeline.protect] },
     headless: options.headless ?? false,
     keep(kept) {
       const digest = digestOf(JSON.stringify(kept));
@@ -108,19 +119,45 @@ function compilePipeline(
     place: placeValues({ project, projectDir, artifactDir, pipeline: name }),
     used: new Map(),
   };
-  const { main, post, agents } = compileStages({ stages: pipeline.stages, loops: pipeline.loops }, at, shared);
-  checkGiven(shared, options);
+  const declared = declareStages(pipeline.stages, at.in('stages'), compilation);
+  if (declared.length > 0 && declared.every(({ common }) => common.post)) {
+    at.in('stages').key.error('Every stage is a post stage, so there is nothing to run.');
+  }
+  const { main, post, needsPerson } = compileStages(declared, { loops: pipeline.loops, at: at.in('loops') }, shared);
+  checkGiven(shared, options.unbound);
 
+  const all = declared.flatMap(withDescendants);
+  const named = (type: string) => all.filter((stage) => stage.type === type).map((stage) => stage.name);
+  const ships = { commit: named('commit').length > 0, pr: named('pr').length > 0 };
   const context: RunContext = {
     variables: given,
     runtime: options.scenario ? 'scripted' : 'claude',
-    scenario: options.scenario ? readScenario(options.scenario, agents, sources) : undefined,
+    scenario: options.scenario ? readScenario(options.scenario, named('agent'), sources) : undefined,
     permissionMode: config.permission_mode,
     claudeConfigDir: config.claude_config_dir && inProject(projectDir, config.claude_config_dir),
+    workspace,
+    ships,
+    needs: {
+      agents: named('agent').length > 0,
+      snapshots: all.find(({ isLimited }) => isLimited)?.name,
+      person: needsPerson,
+    },
+    guards: compileGuards(config.guards, config.at?.in('guards'), {
+      commitBoundary: workspace === 'worktree' || ships.commit,
+      named: (check, where) => namedCheck(config, check, where),
+    }),
+    project: projectOf(config),
   };
-  const [contextDigest, sourcesDigest] = [compilation.keep(context), compilation.keep(sources.digests())];
-  const program: Program = { version: 1, name, context: contextDigest, sources: sourcesDigest, main, post };
-  return { program, context, values: [...values.values()], project, artifactDir, hasAgents: agents.length > 0 };
+  const program: Program = {
+    version: 1,
+    name,
+    context: compilation.keep(context),
+    sources: compilation.keep(sources.digests()),
+    main: { ...main, stages: [...worktreeStages(compilation), ...main.stages] },
+    post,
+    budgetGate: gateNode(compilation, { prompt: [], artifacts: [] }, { choices: BUDGET_CHOICES, reads: [] }),
+  };
+  return { program, context, values: [...values.values()], project, artifactDir, budgetUsd: pipeline.budget_usd };
 }
 
 const inProject = (projectDir: string, path: string) => resolve(projectDir, path.replace(/^~(?=\/|$)/, homedir));
@@ -135,39 +172,35 @@ const agentFolders = ({ file, projectDir }: Launch, config: Config) => [
   libraryPath('agents'),
 ];
 
-function artifactDirOf(options: CompileOptions, config: Config, names: Record<string, string>) {
-  const pattern = config.artifact_dir ?? (options.project && 'docs/projects/{project}/{pipeline_name}');
+/** A worktree's artifacts stay out of the user's checkout, unless they are told to go there. */
+function artifactDirOf(
+  options: CompileOptions,
+  config: Config,
+  workspace: WorkspaceKind,
+  names: Record<string, string>,
+) {
+  const pattern =
+    workspace === 'in_place' && (config.artifact_dir ?? (options.project && 'docs/projects/{project}/{pipeline_name}'));
   if (options.artifactDir || !pattern) return options.artifactDir ?? options.ownArtifactDir;
-  const path = pattern.replace(/\{(\w+)\}/g, (source, key: string) => {
-    if (own(names, key) === undefined)
-      config.at?.in('artifact_dir').error('Only {project} and {pipeline_name} are known here.', source);
-    return own(names, key) ?? source;
-  });
-  return inProject(options.projectDir, path);
+  return inProject(
+    options.projectDir,
+    pattern.replace(/\{(\w+)\}/g, (source, key: string) => own(names, key) ?? source),
+  );
 }
 
-/** Holds what the user gave against what the pipeline asks for. */
-function checkGiven(
-  { variables, given, used }: Pick<Namespace, 'variables' | 'given' | 'used'>,
-  { unbound }: CompileOptions,
-) {
-  const declared = Object.keys(variables.values);
-  const required = new Set([...declared.filter((name) => variables.values[name] === null), ...used.keys()]);
-  for (const name of unbound ? [] : required) {
-    if (own(given, name) !== undefined) continue;
-    const at = declared.includes(name) ? variables.at.in(name).key : used.get(name);
-    const how =
-      name === 'task'
-        ? 'Give it after the pipeline, as in: gatewalk run NAME "the task"'
-        : `Give it with --var ${name}=VALUE`;
-    at?.error(`"${name}" needs a value. ${how}`, `{${name}}`);
-  }
-  for (const name of Object.keys(given).filter((each) => !used.has(each) && !declared.includes(each))) {
-    const meant = nearest(name, declared);
-    if (meant) variables.at.in(meant).key.error(`--var ${name} is not a variable. Did you mean "${meant}"?`);
-    else
-      variables.at.key.warn(
-        name === 'task' ? 'A task was given, but no stage reads {task}.' : `Nothing reads --var ${name}.`,
-      );
-  }
+/** A worktree is made and set up by steps like any other, so those too survive a crash. */
+function worktreeStages({ workspace, keep, config }: Compilation): Stage[] {
+  if (workspace !== 'worktree') return [];
+  const stage = (name: string, kind: 'action' | 'command', spec: Spec): Stage => ({
+    name,
+    node: { kind, spec: keep(spec), reads: [], retries: 2 },
+    on: {},
+    internal: true,
+  });
+  const { setup: script } = config.worktree;
+  const plain = { env: {}, envFiles: {}, outputs: {}, timeouts: CHECK_TIMEOUTS, readOnly: false, protect: [] };
+  return [
+    stage('worktree:add', 'action', { kind: 'worktree' }),
+    ...(script ? [stage(SETUP_STAGE, 'command', { kind: 'command', script, ...plain })] : []),
+  ];
 }

@@ -13,7 +13,7 @@ const STATUSES = ['passed', 'failed', 'skipped', 'waived'];
 export function compileWhen(conditions: string[], at: At, scope: StageScope, namespace: Namespace): Task {
   const all = conditions.flatMap((text, index) => compileCondition(text, at.in(index), scope, namespace) ?? []);
   const spec = namespace.compilation.keep({ kind: 'condition', all } satisfies ConditionSpec);
-  return { kind: 'action', spec, reads: scope.reads(), retries: 0 };
+  return { kind: 'action', spec, reads: scope.reads(), retries: 0, quick: true };
 }
 
 function compileCondition(text: string, at: Place, scope: StageScope, { stages }: Namespace): Condition | undefined {
@@ -33,6 +33,8 @@ function compileCondition(text: string, at: Place, scope: StageScope, { stages }
   const [root, stage = '', key] = typeof part === 'object' && 'path' in part ? part.path : [];
   const possible = key === 'status' ? STATUSES : key === 'outcome' ? stages.get(stage)?.outcomes : undefined;
   const [wanted = ''] = equals;
+  if (/^\{\{?[\w.-]+\}\}?$/.test(wanted))
+    at.error('The right-hand side is compared as it is written, and is not a template.', wanted);
   if (root === 'stages' && possible && wanted !== '' && !possible.includes(wanted)) {
     at.error(`The ${key} of "${stage}" is never "${wanted}".${suggest(wanted, possible)}`, wanted);
   }

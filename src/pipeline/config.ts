@@ -1,15 +1,56 @@
 import { join } from 'node:path';
-import type * as z from 'zod';
+import * as z from 'zod';
+import { own } from '../program/own.ts';
+import type { RunContext } from '../program/specs.ts';
 import { isFile } from '../store/read-text.ts';
+import { suggest } from '../templates/suggest.ts';
 import { fields, filled, list, map, NAME, oneOf, readFields } from './fields.ts';
-import type { Sources } from './sources.ts';
+import { guardsSchema } from './guards-config.ts';
+import { checkScript } from './script.ts';
+import type { Place, Sources } from './sources.ts';
 import { readYaml, type At } from './yaml-file.ts';
+
+/** The project's own instructions to its agents must hold in a worktree, committed or not. */
+const ALWAYS_COPIED = ['CLAUDE.md', 'CLAUDE.local.md', '.claude', '.mcp.json'];
+
+const pattern = (...names: string[]) =>
+  filled.refine(
+    (text) => [...text.matchAll(/\{(\w*)\}/g)].every(([, name = '']) => names.includes(name)),
+    `Only ${names.map((name) => `{${name}}`).join(', ')} can be used here.`,
+  );
+
+const commitSchema = fields({
+  branch: pattern('id', 'pipeline_name', 'slug').default('gatewalk/{slug}-{id}'),
+  style: pattern('subject')
+    .refine(
+      (style) => /^(?:plain|conventional)$|\{subject\}/.test(style),
+      'Write plain, conventional, or a pattern with {subject}.',
+    )
+    .default('plain'),
+  trailers: z
+    .preprocess(
+      (value) =>
+        [value]
+          .flat()
+          .flatMap((each) =>
+            typeof each === 'object' && each ? Object.entries(each).map((pair) => pair.join(': ')) : each,
+          ),
+      z.array(filled.regex(/^[\w-]+: .+$/, 'A trailer is one line, as in "Refs: PROJ-1".')),
+    )
+    .default([]),
+});
 
 const configSchema = fields({
   checks: map(filled, NAME).default({}),
+  base: filled.regex(/^[^-\s]\S*$/, "Write a branch's name.").optional(),
+  remote: filled.regex(/^[^-\s]\S*$/, "Write a remote's name.").default('origin'),
+  protect: list(filled).default([]),
+  worktree: fields({ copy: list(filled).default(['.env', '.env.*']), setup: filled.optional() }).prefault({}),
+  commit: commitSchema.prefault({}),
+  guards: guardsSchema.prefault({}),
   models: map(filled).default({}),
   agent_paths: list(filled).default([]),
-  artifact_dir: filled.optional(),
+  artifact_dir: pattern('project', 'pipeline_name').optional(),
   permission_mode: oneOf(['dontAsk', 'default', 'acceptEdits', 'bypassPermissions', 'auto']).optional(),
   claude_config_dir: filled.optional(),
 });
@@ -19,5 +60,20 @@ export type Config = z.output<typeof configSchema> & { at?: At };
 export function readConfig(projectDir: string, sources: Sources): Config {
   const file = ['gatewalk.yaml', 'gatewalk.yml', 'cccp.yaml'].map((name) => join(projectDir, name)).find(isFile);
   const yaml = file ? readYaml(file, sources) : undefined;
-  return { ...((yaml && readFields(configSchema, yaml.value ?? {}, yaml.at)) ?? configSchema.parse({})), at: yaml?.at };
+  const config = yaml && readFields(configSchema, yaml.value ?? {}, yaml.at);
+  if (!yaml || !config) return configSchema.parse({});
+  for (const [name, script] of Object.entries(config.checks)) checkScript(script, yaml.at.in('checks', name));
+  if (config.worktree.setup) checkScript(config.worktree.setup, yaml.at.in('worktree', 'setup'));
+  return { ...config, at: yaml.at };
+}
+
+export function namedCheck({ checks }: Config, name: string, at: Place): string | undefined {
+  const fix = `Add it to gatewalk.yaml, as in: checks: { ${name}: npm test }`;
+  if (own(checks, name) === undefined)
+    at.error(`The project has no check "${name}".${suggest(name, Object.keys(checks))} ${fix}`);
+  return own(checks, name);
+}
+
+export function projectOf({ checks, worktree, base, remote, commit }: Config): RunContext['project'] {
+  return { checks, copy: [...ALWAYS_COPIED, ...worktree.copy], setup: worktree.setup, base, remote, commit };
 }

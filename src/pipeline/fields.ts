@@ -86,7 +86,11 @@ export function readFields<Schema extends z.ZodType>(
     const parsed = schema.safeParse(value, { reportInput: true });
     if (parsed.success) return parsed.data;
     if (dropped.length === 0) value = structuredClone(value);
-    const fresh = parsed.error.issues.filter(({ path }) => !dropped.includes(JSON.stringify(path)));
+    // Leaving a part out can upset what holds it, which is no news.
+    const fresh = parsed.error.issues.filter(
+      ({ path }) =>
+        !dropped.some((each) => `${each.slice(0, -1)},`.startsWith(`${JSON.stringify(path).slice(0, -1)},`)),
+    );
     for (const issue of fresh) report(issue, at);
     for (const { path } of parsed.error.issues) if (!drop(value, path, dropped)) return undefined;
   }

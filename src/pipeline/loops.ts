@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { own } from '../program/own.ts';
-import { ESCALATION_CHOICES, type Loop } from '../program/program.ts';
+import { ESCALATION_CHOICES, OUT_OF_SCOPE, type Loop } from '../program/program.ts';
 import type { Compilation, StageScope } from './compilation.ts';
 import { count, fields, filled, list, map, name, NAME, oneOf } from './fields.ts';
 import { compileRoutes, routesSchema, type Landmarks } from './routes.ts';
@@ -8,6 +8,12 @@ import { gateNode } from './stages/human-gate.ts';
 import type { At } from './yaml-file.ts';
 
 const DEFAULT_ROUNDS = 5;
+const SCOPE_LOOP = {
+  max: '0',
+  prompt: 'Accept the changes that are out of scope?',
+  choices: ['accept', 'retry', 'abort'],
+  on: { accept: 'next' },
+};
 
 const loopSchema = z.preprocess(
   (value) => (typeof value === 'string' ? { max: value } : (value ?? {})),
@@ -28,7 +34,8 @@ export function compileLoop(
   declared: z.output<typeof loopsSchema>,
   { at, scope, marks, compilation }: { at: At; scope: StageScope; marks: Landmarks; compilation: Compilation },
 ): Loop {
-  const { max, exhausted, same, prompt, on, ...rest } = own(declared, loopName) ?? loopSchema.parse({});
+  const { max, exhausted, same, prompt, on, ...rest } =
+    own(declared, loopName) ?? loopSchema.parse(loopName === OUT_OF_SCOPE ? SCOPE_LOOP : {});
   const choices = rest.choices ?? [...new Set([...ESCALATION_CHOICES, ...Object.keys(on)])];
   if (choices.length === 0) at.in('choices').error('A gate needs at least one choice.');
   for (const [index, choice] of choices.entries()) {

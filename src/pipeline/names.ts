@@ -5,7 +5,7 @@ import { isFile } from '../store/read-text.ts';
 import { parseTemplate, pathsIn, type Mention } from '../templates/parse.ts';
 import { render } from '../templates/render.ts';
 import { nearest, suggest } from '../templates/suggest.ts';
-import type { Compilation, Declaration, StageScope } from './compilation.ts';
+import type { Compilation, KnownStage, StageScope } from './compilation.ts';
 import type { Place } from './sources.ts';
 import type { At } from './yaml-file.ts';
 
@@ -27,7 +27,7 @@ export interface Namespace {
   variables: Variables;
   given: Record<string, string>;
   place: Record<string, string>;
-  stages: Map<string, Declaration & { index: number }>;
+  stages: Map<string, KnownStage & { index: number }>;
   /** Whether the first stage can have run by the time the second does. */
   canPrecede(producer: number, consumer: number): boolean;
   /** Filled in with the launch values that are read, each with its first reader. */
@@ -168,6 +168,13 @@ export function scopeFor(namespace: Namespace, index: number, local?: Variables)
       return pathsIn(template).every(isKnown) ? render(template, { var: given, place }) : undefined;
     },
     earlier: () => [...stages.values()].filter((stage) => stage.index < index),
+    stage(name, at) {
+      const stage = stages.get(name);
+      if (!stage) at.error(`"${name}" is not a stage.${suggest(name, stages.keys())}`);
+      else if (stage.index >= index || !namespace.canPrecede(stage.index, index))
+        at.error(`"${name}" does not come before this stage.`);
+      return stage;
+    },
     reads: () => [...reads],
   };
 }

@@ -13,6 +13,7 @@ const routeSchema = z.preprocess(
     loop: name.optional(),
     skip: list(filled).optional(),
     renew: list(filled).optional(),
+    reset: filled.optional(),
     conversation: oneOf(['continue', 'fresh']).optional(),
   }),
 );
@@ -24,17 +25,21 @@ export type WrittenRoutes = z.output<typeof routesSchema>;
 export interface Landmarks {
   /** Each stage's place in the list. */
   stages: Map<string, { index: number; isAgent: boolean }>;
-  post: string[];
+  /** Where each stage of the pipeline is, for those that are not in the list. */
+  elsewhere: Map<string, string>;
+  canReset: boolean;
   declaredLoops: string[];
   usedLoops: string[];
 }
 
 export function compileRoutes(written: WrittenRoutes, outcomes: string[] | undefined, at: At, marks: Landmarks) {
-  const routes = Object.entries(written).flatMap(([outcome, route]) => {
+  const routes = Object.entries(written).flatMap(([given, route]) => {
+    const outcome =
+      (!outcomes?.includes(given) && outcomes?.find((each) => each.toLowerCase() === given.toLowerCase())) || given;
     if (outcomes && !outcomes.includes(outcome)) {
       at.in(outcome).key.error(`"${outcome}" is never the outcome here.${suggest(outcome, outcomes)}`);
     }
-    const compiled = compileRoute(route, at.in(outcome), marks);
+    const compiled = compileRoute(route, at.in(given), marks);
     return compiled ? [[outcome, compiled] as const] : [];
   });
   return Object.fromEntries(routes);
@@ -44,7 +49,8 @@ function compileRoute(route: WrittenRoutes[string], at: At, marks: Landmarks): R
   const { goto, loop, skip, renew, conversation } = route;
   const isStage = (stage: string, where: At, others: readonly string[] = []) => {
     if (marks.stages.has(stage)) return true;
-    if (marks.post.includes(stage)) where.error(`"${stage}" is a post stage, which no route can reach.`);
+    if (marks.elsewhere.has(stage))
+      where.error(`"${stage}" is ${marks.elsewhere.get(stage)}, which this route cannot reach.`);
     else where.error(`"${stage}" is not a stage.${suggest(stage, [...marks.stages.keys(), ...others])}`);
     return false;
   };
@@ -57,7 +63,7 @@ function compileRoute(route: WrittenRoutes[string], at: At, marks: Landmarks): R
   const meant = loop && !marks.declaredLoops.includes(loop) && nearest(loop, marks.declaredLoops);
   if (meant) at.in('loop').error(`"${loop}" is not a declared loop. Did you mean "${meant}"?`);
 
-  const keyword = KEYWORDS.find((each) => each === goto);
+  const keyword = KEYWORDS.find((each) => each === (marks.stages.has(goto) ? goto : goto.toLowerCase()));
   if (keyword && marks.stages.has(goto))
     at.in('goto').error(`"${goto}" is both a stage and a keyword. Rename the stage.`);
   if (!keyword && !isStage(goto, at.in('goto'), KEYWORDS)) return undefined;
@@ -65,7 +71,20 @@ function compileRoute(route: WrittenRoutes[string], at: At, marks: Landmarks): R
   if (continueConversation && !marks.stages.get(goto)?.isAgent) {
     at.in('conversation').error(`Only an agent has a conversation to continue, and "${goto}" is not one.`);
   }
-  return { goto: keyword ?? { stage: goto }, loop, skip, renew, continueConversation };
+  const reset = /^(?:true|yes)$/i.test(route.reset ?? '')
+    ? goto
+    : /^(?:false|no)$/i.test(route.reset ?? '')
+      ? undefined
+      : route.reset;
+  if (reset !== undefined) {
+    if (!marks.canReset)
+      at.in('reset').key.error(
+        'Only a run with "workspace: worktree" can reset its files, and not beside other steps.',
+      );
+    else if (keyword) at.in('reset').key.error('A reset belongs to a jump to a stage.');
+    else isStage(reset, at.in('reset'));
+  }
+  return { goto: keyword ?? { stage: goto }, loop, skip, renew, reset, continueConversation };
 }
 
 /** A route, by the places in its list that it joins. */

@@ -1,127 +1,148 @@
-import type * as z from 'zod';
-import { isRecord, own } from '../program/own.ts';
-import type { Parallel, Sequence, Stage } from '../program/program.ts';
-import { suggest } from '../templates/suggest.ts';
-import type { Compilation, Declaration } from './compilation.ts';
+import { own } from '../program/own.ts';
+import { OUT_OF_SCOPE, type Parallel, type Sequence, type Stage } from '../program/program.ts';
+import type { Compilation, LoopDefinitions } from './compilation.ts';
 import { compileWhen } from './conditions.ts';
-import { wrote } from './fields.ts';
-import { compileLoop, type loopsSchema } from './loops.ts';
+import { withDescendants, type Declared } from './declare.ts';
+import { compileLoop } from './loops.ts';
 import { scopeFor, type Namespace } from './names.ts';
 import { checkBounded, checkPassable, compileRoutes, cyclesOf, jumpsOf, type Landmarks } from './routes.ts';
-import { stageTypes } from './stages/index.ts';
-import type { Common } from './stages/stage-type.ts';
-import type { At } from './yaml-file.ts';
+import { checkSideBySide } from './side-by-side.ts';
 
-interface Declared {
-  name: string;
-  type: string;
-  common: Common;
-  declaration: Declaration;
-  at: At;
+/** A list whose routes are compiled. Its nodes come last, once every cycle in the pipeline is known. */
+interface RoutedList {
+  stages: RoutedStage[];
+  marks: Landmarks;
+  /** Innermost first. */
+  definitions: LoopDefinitions[];
 }
 
-const UNREADABLE = {
-  common: { on: {}, post: false, variables: {} },
-  declaration: { outputs: [], writes: true, mentions: [], build: () => undefined },
-};
-
-function entryOf(value: unknown, key: string) {
-  const found = isRecord(value) ? Object.entries(value).find(([given]) => given.toLowerCase() === key)?.[1] : undefined;
-  return typeof found === 'string' ? found : undefined;
+interface RoutedStage {
+  stage: Declared;
+  on: Stage['on'];
+  /** A group's list, or a list of one for each member of a parallel block. */
+  inside: RoutedList[];
 }
 
-/** A stage with errors still holds its name and place, so that nothing else is blamed for them. */
-function declare(value: unknown, at: At, compilation: Compilation): Declared {
-  const name = entryOf(value, 'name') ?? '';
-  const type = entryOf(value, 'type')?.toLowerCase() ?? (wrote(value, 'run') && !wrote(value, 'agent') ? '' : 'agent');
-  const stageType = own(stageTypes, type);
-  if (!isRecord(value)) at.error('A stage is a map of keys, as in: { name: build, agent: implementer }.');
-  else if (!wrote(value, 'name')) at.error('This stage needs a "name".');
-  if (type === '') at.in('run').key.error('Only a command has "run". Add "type: command".');
-  else if (!stageType) at.in('type').error(`"${type}" is not a stage type.${suggest(type, Object.keys(stageTypes))}`);
-  const read = isRecord(value) ? (stageType ?? (type === '' ? stageTypes.command : undefined)) : undefined;
-  return { name, type, at, ...(read?.({ name, value, at }, compilation) ?? UNREADABLE) };
-}
-
-/** Compiles a pipeline's stages and loops, reporting all that is wrong with them. */
+/** Compiles a pipeline's stages and loops at every depth, reporting all that is wrong with them. */
 export function compileStages(
-  written: { stages: unknown[]; loops: z.output<typeof loopsSchema> },
-  at: At,
+  declared: Declared[],
+  loops: LoopDefinitions,
   shared: Omit<Namespace, 'stages' | 'canPrecede'>,
-): { main: Sequence; post: Parallel; agents: string[] } {
+) {
   const { compilation } = shared;
-  const declared = written.stages.map((value, index) => declare(value, at.in('stages', index), compilation));
-  const [main, post] = [declared.filter((stage) => !stage.common.post), declared.filter((stage) => stage.common.post)];
-  if (main.length === 0 && post.length > 0)
-    at.in('stages').key.error('Every stage is a post stage, so there is nothing to run.');
-  checkNames(declared);
+  const [main, post] = [declared.filter(({ common }) => !common.post), declared.filter(({ common }) => common.post)];
+  const all = [...main, ...post].flatMap(withDescendants);
+  const indexes = new Map(all.map((stage, index) => [stage, index]));
+  const first = (stage: Declared | undefined) => (stage && indexes.get(stage)) ?? 0;
+  const last = (stage: Declared | undefined): number =>
+    stage?.children.length ? last(stage.children.at(-1)) : first(stage);
+  const cycles: { first: number; last: number }[] = [];
+  const elsewhere = new Map(all.map(({ name, common }) => [name, common.post ? 'a post stage' : 'in another list']));
+  const spent = new Set<unknown>();
+  let needsPerson: string | undefined;
 
-  const usedLoops = main.flatMap(({ common }) => Object.values(common.on).flatMap((route) => route.loop ?? []));
-  const marks: Landmarks = {
-    stages: new Map(main.map(({ name, type }, index) => [name, { index, isAgent: type === 'agent' }])),
-    post: post.map(({ name }) => name),
-    declaredLoops: Object.keys(written.loops),
-    usedLoops: [...new Set(usedLoops)],
-  };
-  const routed = [...main, ...post].map((stage) => ({ ...stage, on: routesOf(stage, marks) }));
-  const jumps = routed.flatMap(({ on, type, declaration, at: stage }, index) =>
-    jumpsOf(
-      on,
-      index,
-      stage.in('on'),
-      marks,
-      (outcome) => type === 'human_gate' && !isAutomatic(outcome, declaration, compilation),
-    ),
-  );
-  checkBounded(jumps);
+  function route(list: Declared[], definitions: LoopDefinitions[], isAlone = false): RoutedList {
+    const written = list.map((stage) => ({ ...(stage.common.post ? {} : defaultRoutes(stage)), ...stage.common.on }));
+    const marks: Landmarks = {
+      stages: new Map(list.map(({ name, type }, index) => [name, { index, isAgent: type === 'agent' }])),
+      elsewhere,
+      declaredLoops: definitions.flatMap(({ loops: each }) => Object.keys(each)),
+      usedLoops: [...new Set(written.flatMap((routes) => Object.values(routes).flatMap(({ loop }) => loop ?? [])))],
+      canReset: compilation.workspace === 'worktree' && !isAlone,
+    };
+    const stages = list.map((stage, index): RoutedStage => {
+      const { outcomes, at, common, members, children } = stage;
+      if (common.post && Object.keys(common.on).length > 0)
+        at.in('on').key.error('A post stage has no routes: the run has already ended.');
+      if (!common.post && outcomes?.length) checkPassable(outcomes, Object.keys(common.on), at.in('name'));
+      const on = common.post ? {} : compileRoutes(written[index] ?? {}, outcomes, at.in('on'), marks);
+      if (!members) return { stage, on, inside: [] };
+      if (members.loops)
+        return {
+          stage,
+          on,
+          inside: [route(children, [{ loops: members.loops, at: at.in('loops') }, ...definitions], isAlone)],
+        };
+      checkSideBySide(children);
+      return { stage, on, inside: children.map((child) => route([child], definitions, true)) };
+    });
 
-  const cycles = cyclesOf(jumps);
+    const jumps = stages.flatMap(({ on, stage: { type, name, headless, at } }, index) => {
+      const found = jumpsOf(
+        on,
+        index,
+        at.in('on'),
+        marks,
+        (outcome) => type === 'human_gate' && !(compilation.headless && outcome === headless),
+      );
+      const automatic = found.find((jump) => jump.route === own(on, headless ?? ''));
+      const isEndless = automatic && automatic.to <= index && (!automatic.route.loop || automatic.route.renew);
+      if (type === 'human_gate' && (headless === undefined || isEndless)) needsPerson ??= name;
+      return found;
+    });
+    checkBounded(jumps);
+    cycles.push(...cyclesOf(jumps).map((cycle) => ({ first: first(list[cycle.first]), last: last(list[cycle.last]) })));
+    return { stages, marks, definitions };
+  }
+
+  const [mainList, postLists] = [route(main, [loops]), post.map((stage) => route([stage], [loops]))];
+  const blocks = all.filter(({ members }) => members && !members.loops);
+  const branchOf = ({ children }: Declared, index: number) =>
+    children.find((child) => first(child) <= index && index <= last(child));
   const namespace: Namespace = {
     ...shared,
-    stages: new Map(routed.map(({ name, declaration }, index) => [name, { ...declaration, index }])),
-    canPrecede: (producer, consumer) =>
-      producer < consumer || cycles.some(({ first, last }) => first <= consumer && producer <= last),
+    stages: new Map(all.map((stage, index) => [stage.name, { ...stage, index }])),
+    canPrecede(producer, consumer) {
+      const areSideBySide = blocks.some(
+        (block) => new Set([producer, consumer, -1].map((index) => branchOf(block, index))).size === 3,
+      );
+      const isInCycle = cycles.some(
+        (cycle) =>
+          cycle.first <= consumer && producer <= cycle.last && cycle.first <= producer && consumer <= cycle.last,
+      );
+      return !areSideBySide && (last(all[producer]) < consumer || isInCycle);
+    },
   };
-  const stages = routed.map(({ name, on, common, declaration, at: stage }, index): Stage[] => {
-    const scope = () => scopeFor(namespace, index, { values: common.variables, at: stage.in('variables') });
-    const when = common.when && compileWhen(common.when, stage.in('when'), scope(), namespace);
-    const node = declaration.build(scope());
-    return node ? [{ name, node, when, on }] : [];
-  });
 
-  const afterAll = () => scopeFor(namespace, routed.length);
-  const loops = [...new Set([...marks.usedLoops, ...marks.declaredLoops])].map((name) => {
-    if (!marks.usedLoops.includes(name)) at.in('loops', name).key.warn(`No route spends the loop "${name}".`);
-    return [
-      name,
-      compileLoop(name, written.loops, { at: at.in('loops', name), scope: afterAll(), marks, compilation }),
-    ] as const;
-  });
+  function build({ stages, marks, definitions }: RoutedList): Sequence {
+    const built = stages.flatMap(({ stage, on, inside }): Stage[] => {
+      const { name, common, at } = stage;
+      const scope = () => scopeFor(namespace, first(stage), { values: common.variables, at: at.in('variables') });
+      const when = common.when && compileWhen(common.when, at.in('when'), scope(), namespace);
+      const node = stage.build(scope(), inside.map(build));
+      return node ? [{ name, node, when, reset: resetAction(compilation), on }] : [];
+    });
+    const compiled = marks.usedLoops.map((name) => {
+      const definition = definitions.find((each) => own(each.loops, name)) ?? loops;
+      spent.add(own(definition.loops, name));
+      const scope = scopeFor(namespace, all.length);
+      return [
+        name,
+        compileLoop(name, definition.loops, { at: definition.at.in(name), scope, marks, compilation }),
+      ] as const;
+    });
+    return { kind: 'sequence', stages: built, loops: Object.fromEntries(compiled) };
+  }
+
+  const sequence = build(mainList);
+  const postStages = postLists.flatMap((list) => build(list).stages);
+  for (const { loops: written, at } of [
+    loops,
+    ...all.map((stage) => ({ loops: stage.members?.loops ?? {}, at: stage.at.in('loops') })),
+  ]) {
+    for (const [name, loop] of Object.entries(written))
+      if (!spent.has(loop)) at.in(name).key.warn(`No route spends the loop "${name}".`);
+  }
   return {
-    main: { kind: 'sequence', stages: stages.slice(0, main.length).flat(), loops: Object.fromEntries(loops) },
-    post: { kind: 'parallel', stages: stages.slice(main.length).flat(), concurrency: 1, failFast: false },
-    agents: declared.filter(({ type }) => type === 'agent').map(({ name }) => name),
+    main: sequence,
+    post: { kind: 'parallel', stages: postStages, concurrency: 1, failFast: false } satisfies Parallel,
+    needsPerson,
   };
 }
 
-const isAutomatic = (outcome: string, { headless }: Declaration, compilation: Compilation) =>
-  compilation.headless && outcome === headless;
+/** Unless the pipeline says otherwise, a person is asked about changes that are out of scope. */
+const defaultRoutes = ({ name, outcomes }: Declared): Declared['common']['on'] =>
+  outcomes?.includes(OUT_OF_SCOPE) && name ? { [OUT_OF_SCOPE]: { goto: name, loop: OUT_OF_SCOPE } } : {};
 
-function routesOf({ common, declaration: { outcomes }, at }: Declared, marks: Landmarks) {
-  if (common.post) {
-    if (Object.keys(common.on).length > 0)
-      at.in('on').key.error('A post stage has no routes: the run has already ended.');
-    return {};
-  }
-  if (outcomes?.length) checkPassable(outcomes, Object.keys(common.on), at.in('name'));
-  return compileRoutes(common.on, outcomes, at.in('on'), marks);
-}
-
-/** Letter case aside, because a stage's name is also a folder's. */
-function checkNames(stages: Declared[]) {
-  const seen = new Set<string>();
-  for (const { name, at } of stages.filter((stage) => stage.name)) {
-    if (seen.has(name.toLowerCase())) at.in('name').error(`There is already a stage called "${name}".`);
-    seen.add(name.toLowerCase());
-  }
-}
+const resetAction = ({ workspace, keep }: Compilation): Stage['reset'] =>
+  workspace === 'worktree' ? { kind: 'action', spec: keep({ kind: 'reset' }), reads: [], retries: 2 } : undefined;

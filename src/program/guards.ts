@@ -31,3 +31,6 @@ export interface Guards extends ToolPolicy {
   /** How often a failing `beforeFinish` check sends the agent back to work. */
   maxBlocks: number;
 }
+
+/** Stands for the hooks' URL in a runtime's settings file, until the shim knows its port. */
+export const HOOK_URL = 'gatewalk-hook-url';

@@ -36,6 +36,10 @@ export interface StepCall extends Entry {
   scope: Scope;
   /** Epoch milliseconds. */
   notBefore?: number;
+  /** For an agent in a run with a budget: the most that it may spend. */
+  maxUsd?: number;
+  /** For the budget's gate. */
+  budget?: { usd: number; spent: number; allowance: number };
   /** Why a loop's gate opened. */
   reason?: EscalationReason;
   /** The choice that answers this gate, in a headless run. */
@@ -47,8 +51,14 @@ export interface Scope {
   stages: Results;
   item?: Digest;
   latest?: Note;
-  waivers: StepId[];
+  waivers: Waiver[];
   feedback: Note[];
+}
+
+export interface Waiver {
+  step: StepId;
+  /** Absent when a route of the pipeline's own waived it. */
+  gate?: StepId;
 }
 
 /** How a step ended. It names its run, step and attempt, so that it counts for no other. */
@@ -62,6 +72,7 @@ export interface Outcome {
   /** A `StepData`. */
   data?: Digest;
   signature?: string;
+  unsteady?: boolean;
   /** A short digest of each finding. */
   findings?: string[];
   items?: Item[];

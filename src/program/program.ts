@@ -12,6 +12,8 @@ export interface Program {
   main: Sequence;
   /** Runs once `main` has passed or failed, and cannot change that result. */
   post: Parallel;
+  /** Asked when the run has spent its budget. */
+  budgetGate: Gate;
 }
 
 export type Node = Step | Sequence | Parallel | ForEach;
@@ -23,6 +25,10 @@ export interface Stage {
   node: Node;
   /** An action that runs first. Unless it passes, the stage is skipped. */
   when?: Task;
+  /** The action that returns the files to an earlier snapshot. Only a worktree has one. */
+  reset?: Task;
+  /** Added by the compiler, and not shown among the user's stages. */
+  internal?: boolean;
   on: Record<string, Route>;
 }
 
@@ -37,6 +43,8 @@ export interface Task extends StepBase {
   kind: 'agent' | 'command' | 'action';
   /** Passing faults in a row that are tried again before the run pauses. */
   retries: number;
+  /** An action that needs only the store, and is over at once. */
+  quick?: boolean;
   /** Asked when the step was cut off, in place of running it again. */
   cutOff?: Gate;
 }
@@ -75,6 +83,8 @@ export interface Route {
   loop?: string;
   skip?: string[];
   renew?: string[];
+  /** First return the files to how they were before this stage first ran. */
+  reset?: string;
   continueConversation?: boolean;
 }
 
@@ -89,7 +99,21 @@ export interface Loop {
 }
 
 export const ESCALATION_CHOICES = ['retry', 'waive', 'abort'];
+export const BUDGET_CHOICES = ['continue', 'abort'];
+/** The outcome of a step that changed files which it may not, and the loop that this spends by default. */
+export const OUT_OF_SCOPE = 'out_of_scope';
+/** The outcome of an agent that finished although the checks that guard its finish still fail. */
+export const CHECKS_FAILED = 'checks_failed';
 export const ADVANCING_OUTCOMES = ['pass', 'success', 'approve'];
 export const advances = (outcome: string) => ADVANCING_OUTCOMES.includes(outcome);
 
-export const stagesOf = (program: Program) => [...program.main.stages, ...program.post.stages];
+export const SETUP_STAGE = 'worktree:setup';
+
+/** The user's stages, each container before what is in it. */
+export const stagesOf = ({ main, post }: Program) => [main, post].flatMap(stagesIn).filter(({ internal }) => !internal);
+
+export function stagesIn(node: Node): Stage[] {
+  return node.kind === 'sequence' || node.kind === 'parallel'
+    ? node.stages.flatMap((stage) => [stage, ...stagesIn(stage.node)])
+    : [];
+}

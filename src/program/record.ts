@@ -1,5 +1,6 @@
 import type { Ending } from './messages.ts';
 import type { Digest, Step } from './program.ts';
+import type { Repository, Site } from './site.ts';
 import type { RuntimeName } from './specs.ts';
 import type { Spend, StepId } from './state.ts';
 import type { RunStatus } from './summary.ts';
@@ -10,11 +11,44 @@ export type RecordEntry = { version: 1; at: number } & Happening;
 export type Happening =
   | { type: 'run_opened'; epoch: number; program: Digest }
   | { type: 'step_started'; step: StepId; attempt: number; stage: string; kind: Step['kind']; label: string }
-  | { type: 'step_ended'; step: StepId; attempt: number; stage: string; ending: Ending; spend?: Spend; tree?: string }
+  | ({ type: 'step_ended'; step: StepId; attempt: number; stage: string } & StepEnd)
   | { type: 'stage_skipped'; step: StepId; stage: string }
-  | { type: 'gate_opened'; step: StepId; epoch: number; stage: string; text: Digest }
-  | { type: 'gate_answered'; step: StepId; choice: string; data: Digest; by: string; ticket?: string; tree?: string }
+  | { type: 'gate_opened'; step: StepId; epoch: number; stage: string; text: Digest; tree?: string }
+  | { type: 'landed'; commit: string; source: string }
+  | { type: 'cleaned'; tree: string; commit: string }
+  | {
+      type: 'gate_answered';
+      step: StepId;
+      choice: string;
+      data: Digest;
+      by: string;
+      ticket?: string;
+      before?: Standing;
+      tree?: string;
+      unsteady?: boolean;
+    }
   | { type: 'run_closed'; epoch: number; status: RunStatus; spend: Spend; waivers: StepId[]; state: Digest };
+
+export interface StepEnd {
+  ending: Ending;
+  spend?: Spend;
+  /** The workspace as the step found it. */
+  before?: Standing;
+  /** The tree that it left. */
+  tree?: string;
+  /** Whether a commit that it made was undone. */
+  undone?: boolean;
+  /** Whether it is a check that had already passed on this tree, and did not run again. */
+  reused?: boolean;
+  /** For a command: the `Script` that ran, so that `land` can put a merged tree to the same check. */
+  script?: Digest;
+}
+
+export interface Standing {
+  tree?: string;
+  /** Only where the run may commit. */
+  head?: { commit: string; ref: string };
+}
 
 /** Who answered a gate in a headless run. */
 export const AUTOMATIC = 'automatic';
@@ -27,8 +61,18 @@ export interface Manifest {
   project: string;
   projectDir: string;
   artifactDir: string;
+  site: Site;
   runtime: RuntimeName;
   createdAt: number;
   /** The options that it was compiled with, for `resume --reload`. */
   launch: Digest;
+}
+
+/** What a run's changes are measured from: the commit that it forked from, or else its first snapshot. */
+export function startingTree({ start }: Repository, record: RecordEntry[]): string | undefined {
+  if (start) return start.fork;
+  const trees = record.map((entry) =>
+    entry.type === 'step_ended' ? entry.before?.tree : entry.type === 'gate_opened' ? entry.tree : undefined,
+  );
+  return trees.find(Boolean);
 }

@@ -1,5 +1,9 @@
+import type { Guards } from './guards.ts';
+import type { WorkspaceKind } from './site.ts';
+
 /** The text behind a program's digests. Activities read these from the store; the workflow never does. */
-export type Spec = AgentSpec | CommandSpec | ConditionSpec | GateSpec;
+export type Spec = AgentSpec | CommandSpec | ConditionSpec | GateSpec | ActionSpec;
+export type ActionSpec = CommitSpec | PullRequestSpec | { kind: 'worktree' } | { kind: 'reset' };
 
 /** Parsed, with every name resolved and the file's own variables expanded. Values put into it are never parsed. */
 export type Template = Part[];
@@ -18,9 +22,19 @@ export interface Timeouts {
   idleMs?: number;
 }
 
+export const CHECK_TIMEOUTS: Timeouts = { totalMs: 60 * 60_000 };
+
+/** What a step may change, as the tree shows it afterwards. */
+export interface TreeRules {
+  readOnly: boolean;
+  /** Globs, or references to lists of them. When absent, anything. */
+  scope?: Template[];
+  protect: Template[];
+}
+
 export type JsonSchema = Record<string, unknown>;
 
-export interface AgentSpec {
+export interface AgentSpec extends TreeRules {
   kind: 'agent';
   agent: string;
   role: Template;
@@ -35,21 +49,47 @@ export interface AgentSpec {
   /** Names, with a JSON pointer into the result that `schema` describes. */
   pointers: Record<string, string>;
   tools: string[];
-  readOnly: boolean;
+  /** The only ones that it may use, if it has the tool at all. When absent, any. */
+  skills?: string[];
+  subagents?: string[];
   model?: string;
   effort?: string;
   maxTurns?: number;
   timeouts: Timeouts;
 }
 
-export interface CommandSpec {
+export interface CommandSpec extends TreeRules {
   kind: 'command';
+  /** The project's check that this is. It is not run twice on one tree. */
+  check?: string;
   script: string;
   env: Record<string, Template>;
   /** Like `env`, but each variable holds the path of a file that holds the value. */
   envFiles: Record<string, Template>;
   outputs: Record<string, string>;
   timeouts: Timeouts;
+}
+
+export interface CommitSpec {
+  kind: 'commit';
+  message: Template;
+  requires: string[];
+}
+
+export interface PullRequestSpec {
+  kind: 'pr';
+  title: Template;
+  body: Template;
+  draft: boolean;
+  requires: string[];
+}
+
+export interface CommitStyle {
+  /** A pattern with `{id}`, `{pipeline_name}` and `{slug}`. */
+  branch: string;
+  /** `plain`, `conventional`, or a pattern with `{subject}`. */
+  style: string;
+  trailers: string[];
 }
 
 export interface ConditionSpec {
@@ -84,6 +124,25 @@ export interface RunContext {
   scenario?: Record<string, ScriptedReply[]>;
   permissionMode?: string;
   claudeConfigDir?: string;
+  workspace: WorkspaceKind;
+  /** Which of the stages that ship work the pipeline has. */
+  ships: { commit: boolean; pr: boolean };
+  needs: {
+    agents: boolean;
+    /** A stage whose `scope` or `protect` cannot be held to without them. */
+    snapshots?: string;
+    /** A gate that a headless run cannot get past. */
+    person?: string;
+  };
+  guards: Guards;
+  project: {
+    checks: Record<string, string>;
+    copy: string[];
+    setup?: string;
+    base?: string;
+    remote: string;
+    commit: CommitStyle;
+  };
 }
 
 /** What a finished step leaves for templates, later agents and people. */
@@ -92,6 +151,8 @@ export interface StepData {
   /** What it has to tell the stage that its outcome leads to. */
   feedback: string;
   outputs: Record<string, unknown>;
+  /** Files that it changed and may not, each with the tree that has it unchanged. */
+  strays?: { path: string; tree: string }[];
 }
 
 /** A gate as a person sees it. */
@@ -99,6 +160,8 @@ export interface GateText {
   prompt: string;
   artifacts: string[];
   findings?: { stage: string; text: string };
+  /** What the run has changed so far, as `git diff --stat` shows it. */
+  changes?: string;
 }
 
 /** The most text in one file, value or prompt. `claude` reads at most 10 MB. */

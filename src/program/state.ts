@@ -3,6 +3,10 @@ import type { Digest } from './program.ts';
 /** A step's full path with its round numbers, such as `tasks#1[3]/review#2`. A run never uses one twice. */
 export type StepId = string;
 
+/** Whether the step is the named one, or belongs to the named stage. */
+export const isStepOf = (step: StepId, name: string) =>
+  step === name || step.split('/').some((part) => part.replace(/#.*/, '') === name);
+
 /** All that a run knows. It holds no free text and no absolute path, so it can be in history and can move. */
 export interface RunState {
   version: 1;
@@ -16,6 +20,7 @@ export interface RunState {
   post?: Progress;
   halt?: Halt;
   spend: Spend;
+  budget?: Budget;
   /** All feedback that people have given. */
   feedback: Note[];
 }
@@ -25,6 +30,14 @@ export interface Workspace {
   queue: string;
   /** Its git tree after the latest step; absent outside git. */
   tree?: string;
+}
+
+export interface Budget {
+  usd: number;
+  /** What the user gave. Each "continue" adds as much again. */
+  allowance: number;
+  /** How often its gate has been answered. */
+  answers: number;
 }
 
 export interface Halt {
@@ -39,7 +52,7 @@ export interface Spend {
   usd: number;
   inputTokens: number;
   outputTokens: number;
-  /** Agent processes that died without saying what they had spent. */
+  /** Agent processes whose cost is not known: they died without saying, or their model has no known price. */
   unpriced: number;
 }
 
@@ -52,6 +65,8 @@ export const addSpend = (a: Spend, b: Spend = NO_SPEND): Spend => ({
   unpriced: a.unpriced + b.unpriced,
 });
 
+export const dollars = (usd: number) => `$${usd.toFixed(usd > 0 && usd < 0.01 ? 4 : 2)}`;
+
 /** Why a step gave no outcome. None of these spends a round or follows a route. */
 export type Cause =
   /** Its process died or was stopped. Tried again. */
@@ -60,6 +75,8 @@ export type Cause =
   | 'unavailable'
   /** Waits for the limit's reset. */
   | 'usage_limit'
+  /** The agent used up its share of the budget. It goes on once there is more. */
+  | 'budget'
   /** Only a person can help, as with a bad key. Pauses the run. */
   | 'blocked'
   /** It ended with nothing usable, or ran out of time. Fails the run. */
@@ -88,6 +105,10 @@ export interface Result {
   data?: Digest;
   /** The tree that the step left. */
   tree?: string;
+  /** Set for a check, review or approval during which the tree changed. It then vouches for no tree. */
+  unsteady?: boolean;
+  /** The gate at which a person waived it. */
+  waivedBy?: StepId;
   /** Equal for two rounds that produced the same thing. */
   signature?: string;
   fault?: Fault;
@@ -118,6 +139,8 @@ export interface Entry {
   notes: Note[];
   /** The step whose conversation goes on. */
   continues?: StepId;
+  /** The step before which the files were as they should be again. */
+  resetTo?: StepId;
 }
 
 export type Progress = Cursor | Finished;
@@ -148,10 +171,10 @@ export interface StepCursor {
   cutOff?: boolean;
 }
 
-/** The action that comes before a node: its condition, or the listing of its items. */
+/** The action that comes before a node: a reset, its condition, or the listing of its items. */
 export interface PreludeCursor {
   kind: 'prelude';
-  purpose: 'when' | 'items';
+  purpose: 'reset' | 'when' | 'items';
   entry: Entry;
   child: Cursor;
 }

@@ -19,6 +19,7 @@ export interface RunSummary {
   steps: { id: StepId; stage: string; setback?: StepFault & { retryAt?: number } }[];
   gates: { id: StepId; stage: string; choices: string[]; text: Digest }[];
   spend: Spend;
+  budgetUsd?: number;
   waivers: StepId[];
   /** Why it paused or failed. */
   reason?: StepFault | { step: StepId; outcome: string; data?: Digest };

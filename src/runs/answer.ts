@@ -1,6 +1,7 @@
 import { userInfo } from 'node:os';
 import { GatewalkError, UsageError } from '../program/errors.ts';
 import { ANSWER_SIGNAL } from '../program/messages.ts';
+import { descendsFrom } from '../shim/processes.ts';
 import { suggest } from '../templates/suggest.ts';
 import { CONFIRM_MS, signalRun } from './control.ts';
 import type { Session } from './session.ts';
@@ -50,7 +51,7 @@ export async function issueAnswer(
   id: string,
   { gate, choice, feedback = '' }: Answer & { gate: string },
 ) {
-  if (session.env.GATEWALK_RUN === id) throw new UsageError("A step cannot answer its own run's gates.");
+  if (descendsFrom(`GATEWALK_RUN=${id}`)) throw new UsageError("A step cannot answer its own run's gates.");
   return session.store.run(id).issue({ kind: 'answer', gate, choice, feedback, by: whoAmI() });
 }
 

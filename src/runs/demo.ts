@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { RuntimeName } from '../program/specs.ts';
 import { libraryPath } from '../store/package.ts';
-import { git } from '../workspace/git.ts';
+import { gitIn } from '../workspace/git.ts';
 import type { RunRequest } from './request.ts';
 
 const TASK =
@@ -14,14 +14,10 @@ export async function prepareDemo(runtime: RuntimeName): Promise<RunRequest & { 
   const projectDir = join(await realpath(await mkdtemp(join(tmpdir(), 'gatewalk-'))), 'demo');
   await cp(libraryPath('demo', 'project'), projectDir, { recursive: true });
   // The user's own git settings could ask for a signature or run hooks.
-  const env = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: '1' };
-  await git(projectDir, ['init', '--quiet'], env);
-  await git(projectDir, ['add', '--all'], env);
-  await git(
-    projectDir,
-    ['-c', 'user.name=Gatewalk', '-c', 'user.email=', 'commit', '--quiet', '--message', 'Add median'],
-    env,
-  );
+  const git = gitIn(projectDir, { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: '1' });
+  await git(['init', '--quiet']);
+  await git(['add', '--all']);
+  await git(['-c', 'user.name=Gatewalk', '-c', 'user.email=', 'commit', '--quiet', '--message', 'Add median']);
   return {
     pipeline: libraryPath('pipelines', 'fix.yaml'),
     projectDir,

@@ -38,7 +38,9 @@ const checks: Record<string, Check> = {
 
   async git() {
     const version = await output('git', ['--version']);
-    return version ? ['ok', version] : ['warning', 'Not on PATH, so a loop cannot tell when a round changed nothing.'];
+    return version
+      ? ['ok', version]
+      : ['warning', 'Not on PATH, so runs take no snapshots, and cannot have worktrees or commit.'];
   },
 
   async claude({ env }) {

@@ -2,16 +2,17 @@ import { summarise } from '../../workflows/interpreter/summarise.ts';
 import { runtimes } from '../agents/runtimes/index.ts';
 import { GatewalkError } from '../program/errors.ts';
 import { SEARCH_ATTRIBUTES, WORKFLOW_TYPE, type RunInput } from '../program/messages.ts';
-import { stagesOf, type Program } from '../program/program.ts';
+import type { Program } from '../program/program.ts';
 import type { RunContext } from '../program/specs.ts';
 import type { RunState } from '../program/state.ts';
 import { SUMMARY_MEMO } from '../program/summary.ts';
+import { claimArtifactDir } from './artifact-claim.ts';
 import { isNamed } from './executions.ts';
 import type { Session } from './session.ts';
 
 /** On an outside cluster the agents run where the worker does, which cannot be seen from here. */
-export async function requireRuntime({ cluster, env }: Session, program: Program, context: RunContext) {
-  if (cluster.isOutside || !stagesOf(program).some(({ node }) => node.kind === 'agent')) return;
+export async function requireRuntime({ cluster, env }: Session, context: RunContext) {
+  if (cluster.isOutside || !context.needs.agents) return;
   const problem = await runtimes[context.runtime].unavailable(env);
   if (problem) throw new GatewalkError(problem);
 }
@@ -20,7 +21,9 @@ export async function requireRuntime({ cluster, env }: Session, program: Program
 export async function execute(session: Session, program: Program, state: RunState) {
   const { cluster, environments } = session;
   const store = session.store.run(state.id);
-  const [{ project }, ticket] = await Promise.all([store.manifest(), store.issue({ kind: 'start', state })]);
+  const { project, artifactDir } = await store.manifest();
+  if (!state.halt) await claimArtifactDir(session, artifactDir, state.id, state.epoch);
+  const ticket = await store.issue({ kind: 'start', state });
   await environments.save(ticket, session.env);
   let sent = 0;
   try {

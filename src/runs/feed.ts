@@ -4,13 +4,15 @@ import { runtimes } from '../agents/runtimes/index.ts';
 import { advances } from '../program/program.ts';
 import { AUTOMATIC, type RecordEntry } from '../program/record.ts';
 import type { StepData } from '../program/specs.ts';
-import { launchDir } from '../shim/launcher.ts';
-import { LAUNCH_FILES, type Claim } from '../shim/protocol.ts';
-import { readJson } from '../store/files.ts';
+import { isStepOf } from '../program/state.ts';
+import { launchDir, readClaim } from '../shim/launcher.ts';
+import { LAUNCH_FILES } from '../shim/protocol.ts';
 import { lineReader, parseLine } from '../store/line-reader.ts';
 import type { RunStore } from '../store/store.ts';
 import type { Session } from './session.ts';
 import { describeFault } from './view.ts';
+
+type StepStart = Extract<RecordEntry, { type: 'step_started' }>;
 
 const MAX_COMMAND_LINE_BYTES = 2 ** 20;
 
@@ -40,15 +42,15 @@ export async function openFeed(session: Session, id: string, { output, since = 0
   const store = session.store.run(id);
   const runtime = runtimes[(await store.manifest()).runtime];
   const readRecord = store.recordReader();
-  const steps = new Map<string, { startedAt: number; attempt: number; working: boolean; read?: StepReader }>();
+  const steps = new Map<string, { start: StepStart; working: boolean; read?: StepReader }>();
   const narrate = (lines: string[]) =>
     lines.flatMap((line) => runtime.narrate(parseLine(line)).flatMap((text) => text.split('\n')));
-  const isWanted = (step: string) =>
-    stage === undefined || step === stage || step.split('/').some((part) => part.replace(/#.*/, '') === stage);
+  const isWanted = (step: string) => stage === undefined || isStepOf(step, stage);
 
   async function* drain(step: string): AsyncGenerator<FeedItem> {
-    const { read, attempt = 0 } = steps.get(step) ?? {};
-    for await (const lines of read?.(attempt) ?? []) if (lines.length > 0) yield { type: 'output', step, lines };
+    const { read, start } = steps.get(step) ?? {};
+    for await (const lines of read?.(start?.attempt ?? 0) ?? [])
+      if (lines.length > 0) yield { type: 'output', step, lines };
   }
 
   return async function* next(): AsyncGenerator<FeedItem> {
@@ -60,7 +62,7 @@ export async function openFeed(session: Session, id: string, { output, since = 0
         const isShown = output === 'all' || (output === 'agents' && isAgent);
         const read =
           known?.read ?? (isShown ? stepReader(store.stepDir(entry.step), isAgent ? narrate : undefined) : undefined);
-        steps.set(entry.step, { startedAt: entry.at, attempt: entry.attempt, working: true, read });
+        steps.set(entry.step, { start: entry, working: true, read });
       }
       if (entry.type === 'step_ended' && known) {
         // A step that was stopped is reported both by its own activity and by the one that stopped it.
@@ -68,7 +70,7 @@ export async function openFeed(session: Session, id: string, { output, since = 0
         known.working = false;
         if (entry.at >= since) yield* drain(entry.step);
       }
-      const event = entry.at >= since ? await describe(store, entry, known?.startedAt) : undefined;
+      const event = entry.at >= since ? await describe(store, entry, known?.start) : undefined;
       if (event)
         yield { at: new Date(entry.at).toISOString(), step: 'step' in entry ? entry.step : undefined, ...event };
     }
@@ -85,7 +87,7 @@ function stepReader(stepDir: string, narrate?: (lines: string[]) => string[]): S
   return async function* (attempt) {
     for (; ; number++, read = undefined) {
       const dir = launchDir(stepDir, number);
-      const claim = await readJson<Claim>(join(dir, LAUNCH_FILES.claim));
+      const claim = await readClaim(dir);
       if (!claim || claim.attempt > attempt) return;
       const ended = existsSync(join(dir, LAUNCH_FILES.exit));
       read ??= lineReader(join(dir, LAUNCH_FILES.output), {
@@ -100,11 +102,15 @@ function stepReader(stepDir: string, narrate?: (lines: string[]) => string[]): S
 async function describe(
   store: RunStore,
   entry: RecordEntry,
-  startedAt = entry.at,
+  start?: StepStart,
 ): Promise<Omit<FeedEvent, 'at'> | undefined> {
   switch (entry.type) {
     case 'run_opened':
       return entry.epoch > 1 ? { type: 'resumed', text: 'resumed' } : undefined;
+    case 'landed':
+      return { type: 'closed', text: `landed as ${entry.commit.slice(0, 12)}` };
+    case 'cleaned':
+      return undefined;
     case 'run_closed':
       return { type: 'closed', text: entry.status };
     case 'step_started':
@@ -120,9 +126,16 @@ async function describe(
     }
     case 'step_ended': {
       const { ending, spend } = entry;
-      const measures = { durationMs: entry.at - startedAt, costUsd: spend?.usd || undefined };
-      if (ending.kind === 'outcome')
-        return { type: advances(ending.outcome) ? 'passed' : 'failed', text: ending.outcome, ...measures };
+      const isOwnWords = start?.kind === 'action' || entry.reused;
+      const measures = { durationMs: entry.at - (start ?? entry).at, costUsd: spend?.usd || undefined };
+      if (ending.kind === 'outcome') {
+        // What the engine itself has to say is short, and is the point of the step.
+        const said = isOwnWords && ending.data ? (await store.get<StepData>(ending.data)).summary.split('\n')[0] : '';
+        const text = [ending.outcome, said, entry.undone && 'Its commit was undone, and its changes kept.']
+          .filter(Boolean)
+          .join('  ');
+        return { type: advances(ending.outcome) ? 'passed' : 'failed', text, ...measures };
+      }
       const wait = ending.until ? ` Waiting until ${new Date(ending.until).toLocaleString()}.` : '';
       return { type: 'setback', text: (await describeFault(store, ending)) + wait, ...measures };
     }

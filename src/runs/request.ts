@@ -1,7 +1,8 @@
-import { readdirSync, statSync } from 'node:fs';
+import { readdirSync, realpathSync, statSync } from 'node:fs';
 import { join, parse, resolve } from 'node:path';
 import type { Launch } from '../pipeline/compile.ts';
 import { messageOf, UsageError } from '../program/errors.ts';
+import type { WorkspaceKind } from '../program/site.ts';
 import { libraryPath } from '../store/package.ts';
 import { isFile, readText } from '../store/read-text.ts';
 import { suggest } from '../templates/suggest.ts';
@@ -17,7 +18,9 @@ export interface RunRequest {
   /** Variables whose values are in these files. */
   variableFiles?: Record<string, string>;
   scenario?: string;
+  workspace?: WorkspaceKind;
   headless?: boolean;
+  budgetUsd?: number;
 }
 
 export function pipelinesIn(folder: string): string[] {
@@ -40,9 +43,10 @@ function findPipeline(name: string, projectDir: string) {
 }
 
 export function toLaunch(request: RunRequest): Launch {
-  const projectDir = resolve(request.projectDir ?? '.');
-  if (!statSync(projectDir, { throwIfNoEntry: false })?.isDirectory())
-    throw new UsageError(`There is no folder ${projectDir}`);
+  const given = resolve(request.projectDir ?? '.');
+  if (!statSync(given, { throwIfNoEntry: false })?.isDirectory()) throw new UsageError(`There is no folder ${given}`);
+  // git names folders by their real paths.
+  const projectDir = realpathSync(given);
   const fromFiles = Object.entries(request.variableFiles ?? {}).map(([name, path]) => {
     try {
       return [name, readText(path)] as const;
@@ -58,6 +62,7 @@ export function toLaunch(request: RunRequest): Launch {
     project: request.project,
     artifactDir: request.artifactDir && resolve(request.artifactDir),
     variables,
+    workspace: request.workspace,
     scenario: request.scenario && resolve(request.scenario),
   };
 }

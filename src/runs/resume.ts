@@ -1,9 +1,10 @@
 import { reopen } from '../../workflows/interpreter/reopen.ts';
+import { haltIfStalled } from '../../workflows/interpreter/run.ts';
 import type { Launch } from '../pipeline/compile.ts';
 import { changedSources } from '../pipeline/sources.ts';
 import { UsageError } from '../program/errors.ts';
-import { own } from '../program/own.ts';
-import { stagesOf, type Program } from '../program/program.ts';
+import type { Program } from '../program/program.ts';
+import type { Site } from '../program/site.ts';
 import type { RunContext } from '../program/specs.ts';
 import { isLive } from '../program/summary.ts';
 import { callOffPause, closedState } from './control.ts';
@@ -11,6 +12,7 @@ import { execute, requireRuntime } from './execute.ts';
 import type { Session } from './session.ts';
 import { compileOrThrow, freeze } from './start.ts';
 import { requireExecution } from './view.ts';
+import { reviveWorktree, worktreeOf } from './worktrees.ts';
 
 export interface ResumeOptions {
   from?: string;
@@ -20,6 +22,8 @@ export interface ResumeOptions {
   reload?: boolean;
   /** Left as it was unless given. */
   headless?: boolean;
+  /** A new total for the whole run. */
+  budgetUsd?: number;
 }
 
 /** Starts a closed run again where it stood. A live or passed run is left alone, so any number of resumes is safe. */
@@ -29,8 +33,8 @@ export async function resumeRun(session: Session, id: string, options: ResumeOpt
   const execution = await requireExecution(session, id);
   const { status } = execution.summary;
   if (isLive(status)) {
-    if (from === undefined && !reload) return;
-    throw new UsageError(`Run ${id} is ${status}. Pause it before you use --from or --reload.`);
+    if (from === undefined && !reload && options.budgetUsd === undefined) return;
+    throw new UsageError(`Run ${id} is ${status}. Pause it before you use --from, --reload or --budget.`);
   }
   if (status === 'passed' && from === undefined) return;
 
@@ -39,15 +43,54 @@ export async function resumeRun(session: Session, id: string, options: ResumeOpt
   const headless = options.headless ?? closed.headless;
   const before = await store.get<Program>(closed.program);
   if (!reload && !options.frozen) refuseIfChanged(await store.get(before.sources));
-  const { launch, artifactDir } = await store.manifest();
+  const { launch, artifactDir, site } = await store.manifest();
   const compiled = reload
     ? compileOrThrow({ ...(await store.get<Launch>(launch)), artifactDir, ownArtifactDir: artifactDir, headless })
     : undefined;
   const program = compiled?.program ?? before;
-  if (headless) refuseIfUnanswerable(program);
-  await requireRuntime(session, program, compiled?.context ?? (await store.get<RunContext>(program.context)));
-  const state = { ...reopen(before, closed, { from, reloaded: compiled?.program }), headless };
-  await execute(session, program, compiled ? { ...state, program: await freeze(store, compiled) } : state);
+  const context = compiled?.context ?? (await store.get<RunContext>(program.context));
+  refuseIfUnfit(context, site, headless);
+  await requireRuntime(session, context);
+
+  const resetTo = from === undefined ? undefined : await rewindPoint(session, id, program, from);
+  const reopened = reopen(before, closed, { from, resetTo, reloaded: compiled?.program });
+  const usd = options.budgetUsd;
+  const budget =
+    usd === undefined ? closed.budget : { usd, allowance: usd, answers: (closed.budget?.answers ?? 0) + 1 };
+  const worktree = await worktreeOf(session, id);
+  if (worktree && closed.workspace.tree) await reviveWorktree(session, worktree, program, closed.workspace.tree);
+  const digest = compiled ? await freeze(store, compiled) : closed.program;
+  await execute(session, program, haltIfStalled(program, { ...reopened, headless, budget, program: digest }));
+}
+
+/** The first step of the stage since the stages before it last ran. Their results are kept, so their files must be. */
+async function rewindPoint({ store, notify }: Session, id: string, { main }: Program, from: string) {
+  const index = main.stages.findIndex(({ name }) => name === from);
+  if (index < 0) return undefined;
+  if (!main.stages[index]?.reset) {
+    notify('A run in place never reverts files, so it goes on with them as they are.');
+    return undefined;
+  }
+  const steps = (await store.run(id).recordReader()()).flatMap((entry) =>
+    entry.type === 'step_ended' || entry.type === 'gate_opened' ? entry.step : [],
+  );
+  const places = new Map(main.stages.map(({ name }, place) => [name, place]));
+  const placeOf = (step: string) => (step.endsWith('/reset') ? undefined : places.get(step.replace(/#.*/, '')));
+  const since = steps.slice(steps.findLastIndex((step) => (placeOf(step) ?? index) < index) + 1);
+  return since.find((step) => placeOf(step) !== undefined)?.replace(/\/.*/, '');
+}
+
+function refuseIfUnfit({ needs, workspace, ships }: RunContext, { kind, repository }: Site, headless: boolean) {
+  if (headless && needs.person) {
+    throw new UsageError(
+      `A headless run cannot get past the gate "${needs.person}". Give it a "headless" choice that goes on.`,
+    );
+  }
+  if (workspace !== kind || (ships.commit && !repository?.start) || (needs.snapshots && !repository)) {
+    throw new UsageError(
+      'The pipeline now needs another kind of workspace than the run has. Resume with --frozen, or start a new run.',
+    );
+  }
 }
 
 function refuseIfChanged(digests: Record<string, string>) {
@@ -59,19 +102,4 @@ function refuseIfChanged(digests: Record<string, string>) {
     'Resume with --frozen to go on as it was, or with --reload to use them for the steps still to come.',
   ];
   throw new UsageError(lines.join('\n'));
-}
-
-/** The compiler refuses these for a run that starts headless. This one may be turning headless now. */
-function refuseIfUnanswerable(program: Program) {
-  const stages = stagesOf(program);
-  for (const [index, { name, node, on }] of stages.entries()) {
-    if (node.kind !== 'gate') continue;
-    const { goto, loop } = own(on, node.headless ?? '') ?? {};
-    const goesBack = typeof goto === 'object' && stages.findIndex((stage) => stage.name === goto.stage) <= index;
-    if (node.headless === undefined || (goesBack && !loop)) {
-      throw new UsageError(
-        `A headless run cannot get past the gate "${name}". Give it a "headless" choice that goes on.`,
-      );
-    }
-  }
 }

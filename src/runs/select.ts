@@ -15,6 +15,7 @@ export interface Fit {
 export const ANY_RUN: Fit = { test: () => true, words: 'has been started' };
 export const LIVE_RUN: Fit = { test: isLive, words: 'is running or waiting' };
 export const WAITING_RUN: Fit = { test: (status) => status === 'waiting', words: 'is waiting at a gate' };
+export const PASSED_RUN: Fit = { test: (status) => status === 'passed', words: 'has passed' };
 export const UNFINISHED_RUN: Fit = { test: (status) => isLive(status) || status === 'paused', words: 'is under way' };
 
 /** The id of the run that a prefix names or, with no prefix, of the only one that fits. */
@@ -30,7 +31,7 @@ export async function selectRun(session: Session, prefix: string | undefined, fi
   }
   let runs = await listRuns(session, fit.test);
   const preferences = [
-    ({ workspace }: RunView) => workspace === process.cwd(),
+    ({ workspace, projectDir }: RunView) => [workspace, projectDir].includes(process.cwd()),
     ({ status }: RunView) => status !== 'passed',
     ({ status }: RunView) => UNFINISHED_RUN.test(status),
   ];

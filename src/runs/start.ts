@@ -2,12 +2,13 @@ import { initialState } from '../../workflows/interpreter/run.ts';
 import { compile, type Compiled, type CompileOptions } from '../pipeline/compile.ts';
 import { InvalidPipelineError, type Problem } from '../program/problem.ts';
 import type { Digest } from '../program/program.ts';
-import { digestOf } from '../store/digest.ts';
+import type { Site } from '../program/site.ts';
 import { newRunId } from '../store/file-store.ts';
 import type { RunStore } from '../store/store.ts';
 import { execute, requireRuntime } from './execute.ts';
 import { toLaunch, type RunRequest } from './request.ts';
 import type { Session } from './session.ts';
+import { abandonSite, planSite } from './site.ts';
 
 const WRITES_AT_ONCE = 50;
 
@@ -32,25 +33,32 @@ export async function startRun(session: Session, request: RunRequest): Promise<{
   const headless = request.headless ?? false;
   const compiled = compileOrThrow({ ...launch, headless, ownArtifactDir: session.store.artifactDir(id) });
   const { program, context, project, artifactDir, warnings } = compiled;
-  await requireRuntime(session, program, context);
+  await requireRuntime(session, context);
 
-  const store = await session.store.create({
-    version: 1,
-    id,
-    pipeline: program.name,
-    project,
-    projectDir: launch.projectDir,
-    artifactDir,
-    runtime: context.runtime,
-    createdAt: Date.now(),
-    launch: digestOf(JSON.stringify(launch)),
-  });
+  const store = session.store.run(id);
+  let site: Site | undefined;
   try {
-    const [digest] = await Promise.all([freeze(store, compiled), store.put(launch)]);
-    const workspace = { queue: session.home.queue };
-    await execute(session, program, initialState(program, { id, program: digest, headless, workspace }));
+    site = await planSite(session, id, launch.projectDir, compiled);
+    const [digest, launchDigest] = await Promise.all([freeze(store, compiled), store.put(launch)]);
+    const { projectDir } = launch;
+    const place = { pipeline: program.name, project, projectDir, artifactDir, site };
+    await session.store.create({
+      version: 1,
+      id,
+      ...place,
+      runtime: context.runtime,
+      createdAt: Date.now(),
+      launch: launchDigest,
+    });
+    const usd = request.budgetUsd ?? compiled.budgetUsd;
+    const budget = usd === undefined ? undefined : { usd, allowance: usd, answers: 0 };
+    await execute(
+      session,
+      program,
+      initialState(program, { id, program: digest, headless, budget, workspace: { queue: session.home.queue } }),
+    );
   } catch (error) {
-    if (!(await store.currentEpoch())) await store.discard();
+    if (!(await store.currentEpoch())) await Promise.all([store.discard(), site && abandonSite(session, site)]);
     throw error;
   }
   return { id, warnings };

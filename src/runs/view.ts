@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { GatewalkError } from '../program/errors.ts';
-import { stagesOf, type Program } from '../program/program.ts';
+import { SETUP_STAGE, stagesOf, type Program } from '../program/program.ts';
 import type { GateText, RuntimeName, StepData } from '../program/specs.ts';
-import type { Fault, StageStatus } from '../program/state.ts';
+import { isStepOf, type Fault, type StageStatus } from '../program/state.ts';
 import { STAGE_CODES, type RunStatus, type RunSummary } from '../program/summary.ts';
 import type { RunStore } from '../store/store.ts';
 import { findExecution, listExecutions, type Execution } from './executions.ts';
@@ -22,10 +22,13 @@ export interface RunView {
   halting?: 'paused' | 'cancelled';
   runtime: RuntimeName;
   createdAt: string;
-  costUsd: number;
-  /** False if an agent died without saying what it had spent, so that the true cost is higher. */
+  /** Null when all that was spent is unknown. */
+  costUsd: number | null;
+  budgetUsd?: number;
+  /** False if an agent died without saying what it had spent, or its model has no known price. */
   costComplete: boolean;
   tokens: { input: number; output: number };
+  projectDir: string;
   workspace: string;
   branch: string | null;
   artifactDir: string;
@@ -46,14 +49,25 @@ export interface GateView extends GateText {
 
 const STATUS_BY_CODE = new Map(Object.entries(STAGE_CODES).map(([status, code]) => [code, status as StageStatus]));
 
+const WORDS: Partial<Record<Fault['cause'], string>> = {
+  interrupted: 'It was cut off.',
+  budget: 'The budget is spent. Resume with a higher --budget.',
+};
+
 export const describeFault = async (store: RunStore, { cause, detail }: Fault) =>
-  detail ? store.get<string>(detail) : cause === 'interrupted' ? 'It was cut off.' : "The engine's log has the cause.";
+  detail ? store.get<string>(detail) : (WORDS[cause] ?? "The engine's log has the cause.");
 
 async function reasonOf(store: RunStore, reason: RunSummary['reason']): Promise<RunView['reason']> {
   if (!reason) return undefined;
   if ('cause' in reason) return { step: reason.step, message: await describeFault(store, reason) };
   const data = reason.data ? await store.get<StepData>(reason.data) : undefined;
-  return { step: reason.step, message: `It ended in "${reason.outcome}".`, details: data?.feedback || undefined };
+  return {
+    step: reason.step,
+    message: isStepOf(reason.step, SETUP_STAGE)
+      ? "The worktree's set-up command failed, before any work began."
+      : `It ended in "${reason.outcome}".`,
+    details: data?.feedback || undefined,
+  };
 }
 
 export async function toView(session: Session, { summary, terminated }: Execution): Promise<RunView> {
@@ -74,11 +88,13 @@ export async function toView(session: Session, { summary, terminated }: Executio
     halting,
     runtime: manifest.runtime,
     createdAt: new Date(manifest.createdAt).toISOString(),
-    costUsd: Number(spend.usd.toFixed(6)),
+    costUsd: spend.unpriced > 0 && spend.usd === 0 ? null : Number(spend.usd.toFixed(6)),
+    budgetUsd: summary.budgetUsd,
     costComplete: spend.unpriced === 0,
     tokens: { input: spend.inputTokens, output: spend.outputTokens },
-    workspace: manifest.projectDir,
-    branch: null,
+    projectDir: manifest.projectDir,
+    workspace: manifest.site.dir,
+    branch: manifest.site.repository?.start?.branch ?? null,
     artifactDir: manifest.artifactDir,
     stages: stagesOf(program).map(({ name }, index) => ({
       name,

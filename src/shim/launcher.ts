@@ -32,7 +32,7 @@ export interface Launch {
 
 export const launchDir = (stepDir: string, number: number) => join(stepDir, String(number));
 const stopFile = (stepDir: string, attempt: number) => join(stepDir, `stop-${attempt}`);
-const readClaim = (dir: string) => readJson<Claim>(join(dir, LAUNCH_FILES.claim));
+export const readClaim = (dir: string) => readJson<Claim>(join(dir, LAUNCH_FILES.claim));
 
 /**
  * A step's launches are numbered, and each is started at most once however many activities ask for it.

@@ -41,6 +41,14 @@ export function processesOf(mark: string): ProcessId[] {
   return [...found];
 }
 
+/** Whether this process, or one above it, has the variable. Unsetting it for one command does not hide it. */
+export function descendsFrom(variable: string): boolean {
+  const rows = new Map(processTable.all(variable).map((row) => [row.pid, row]));
+  for (let row = rows.get(process.pid); row; row = row.pid > 1 ? rows.get(row.parent) : undefined)
+    if (row.marked) return true;
+  return false;
+}
+
 /** Ends every process of a launch. It looks again, because a dying process may start another. */
 export async function reap(mark: string, graceMs: number, known: ProcessId[] = []) {
   let left = [...known.filter(isAlive), ...processesOf(mark)];

@@ -1,4 +1,6 @@
+import type { Guards } from '../program/guards.ts';
 import type { Timeouts } from '../program/specs.ts';
+import type { WorkspaceAddress } from '../workspace/workspace.ts';
 import type { ProcessId } from './process-table.ts';
 
 /** The files of a launch: one process, started once, under one shim. */
@@ -28,6 +30,16 @@ export interface Job {
     /** The signal on which it ends in good order. */
     stopSignal: NodeJS.Signals;
   };
+  guarding?: Guarding;
+}
+
+export interface Guarding {
+  guards: Guards;
+  /** The folders that path rules start from. */
+  roots: string[];
+  workspace?: WorkspaceAddress;
+  /** Holds `HOOK_URL`. Absent for a runtime that has no hooks. */
+  settingsFile?: string;
 }
 
 export interface Order {
@@ -47,7 +59,8 @@ export interface Claim {
 
 export interface Exit {
   version: 1;
-  reason: 'exited' | 'lingered' | 'stopped' | 'timeout' | 'idle' | 'too_much_output' | 'not_started' | 'lost';
+  reason:
+    'exited' | 'lingered' | 'stopped' | 'timeout' | 'idle' | 'too_much_output' | 'not_started' | 'lost' | 'unguarded';
   code: number | null;
   signal: NodeJS.Signals | null;
   elapsedMs: number;
@@ -55,4 +68,6 @@ export interface Exit {
   stdout: string;
   stderr: string;
   output: string;
+  /** Set once an agent's work has been put to the checks that come before finishing. */
+  finish?: { failure?: string };
 }

@@ -1,8 +1,7 @@
 import { once } from 'node:events';
-import { openSync, statSync, writeFileSync } from 'node:fs';
+import { closeSync, openSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { createInterface } from 'node:readline';
-import type { Readable } from 'node:stream';
+import { createInterface, type Interface } from 'node:readline';
 import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../program/errors.ts';
@@ -17,12 +16,17 @@ const STOP_GRACE_MS = 1500;
 const REAP_GRACE_MS = 500;
 const DRAIN_MS = 500;
 
+/** What the guards know about an agent. */
+export interface Oversight {
+  /** While a guard's check runs, the agent's silence is not its own. */
+  isBusy(): boolean;
+  isGuarded(): boolean;
+}
+
 /** Runs a job to its end, and leaves none of its processes behind. */
-export async function supervise(order: Order, stopRequested: Promise<unknown>): Promise<Exit> {
+export async function supervise(order: Order, stopRequested: Promise<unknown>, oversight?: Oversight): Promise<Exit> {
   const { job, dir, mark } = order;
   const tails = { stdout: createTail(TAIL_BYTES), stderr: createTail(TAIL_BYTES), output: createTail(TAIL_BYTES) };
-  const log = openSync(join(dir, LAUNCH_FILES.output), 'a');
-  const watchdog = createWatchdog(order);
 
   let spawned;
   try {
@@ -33,6 +37,8 @@ export async function supervise(order: Order, stopRequested: Promise<unknown>): 
     return { version: 1, reason: 'not_started', ...nothing, stderr: messageOf(error) };
   }
   const { child } = spawned;
+  const log = openSync(join(dir, LAUNCH_FILES.output), 'a');
+  const watchdog = createWatchdog(order, oversight);
   const exited = once(child, 'exit');
   const drained = Promise.allSettled([finished(spawned.stdout), finished(spawned.stderr)]);
   for (const name of ['stdout', 'stderr'] as const) {
@@ -43,13 +49,21 @@ export async function supervise(order: Order, stopRequested: Promise<unknown>): 
       if (name === 'stdout' || !job.events) writeFileSync(log, chunk);
     });
   }
-  if (job.events) onEvent(spawned.stdout, job.events.last, watchdog.finishing);
+  // `claude` drops settings that it dislikes without a word. Its first hook comes before its first event, or never.
+  const unguarded = new Promise<'unguarded'>((resolve) => {
+    if (!job.events) return;
+    const lines = createInterface({ input: spawned.stdout });
+    onEvent(lines, 'type', job.events.last, watchdog.finishing);
+    onEvent(lines, 'subtype', 'init', () => oversight?.isGuarded() === false && resolve('unguarded'));
+  });
 
   const reason = await Promise.race([
     exited.then(() => 'exited' as const),
     stopRequested.then(() => 'stopped' as const),
     watchdog.alarm,
+    unguarded,
   ]);
+  watchdog.stop();
   const signalGroup = (name: NodeJS.Signals) => {
     try {
       if (child.pid) process.kill(-child.pid, name);
@@ -66,6 +80,9 @@ export async function supervise(order: Order, stopRequested: Promise<unknown>): 
   await reap(mark, REAP_GRACE_MS, known);
   signalGroup('SIGKILL');
   await Promise.race([Promise.all([exited, drained]), sleep(DRAIN_MS)]);
+  spawned.stdout.destroy();
+  spawned.stderr.destroy();
+  closeSync(log);
   return {
     version: 1,
     reason,
@@ -78,10 +95,10 @@ export async function supervise(order: Order, stopRequested: Promise<unknown>): 
   };
 }
 
-function onEvent(stream: Readable, type: string, listener: () => void) {
-  createInterface({ input: stream }).on('line', (line) => {
+function onEvent(lines: Interface, field: string, value: string, listener: () => void) {
+  lines.on('line', (line) => {
     try {
-      if (line.includes(`"${type}"`) && (JSON.parse(line) as { type?: string }).type === type) listener();
+      if (line.includes(`"${value}"`) && (JSON.parse(line) as Record<string, unknown>)[field] === value) listener();
     } catch {
       // Not an event.
     }
@@ -89,7 +106,8 @@ function onEvent(stream: Readable, type: string, listener: () => void) {
 }
 
 /** It counts ticks, not the clock, so that a laptop's sleep is not held against the job. */
-function createWatchdog({ job, dir, unattendedMs }: Order) {
+function createWatchdog({ job, dir, unattendedMs }: Order, oversight?: Oversight) {
+  let timer: NodeJS.Timeout | undefined;
   let now = 0;
   let bytes = 0;
   let heardAt = 0;
@@ -99,6 +117,7 @@ function createWatchdog({ job, dir, unattendedMs }: Order) {
   function overdue(): Exit['reason'] | undefined {
     const stamp = statSync(join(dir, LAUNCH_FILES.attended), { throwIfNoEntry: false })?.mtimeMs ?? 0;
     if (stamp !== attended.stamp) attended = { at: now, stamp };
+    if (oversight?.isBusy()) heardAt = now;
     if (finishedAt <= now) return now - finishedAt >= LINGER_MS ? 'lingered' : undefined;
     if (bytes > MAX_OUTPUT_BYTES) return 'too_much_output';
     if (now >= job.timeouts.totalMs) return 'timeout';
@@ -107,6 +126,7 @@ function createWatchdog({ job, dir, unattendedMs }: Order) {
   }
 
   return {
+    stop: () => clearInterval(timer),
     elapsedMs: () => now,
     finishing: () => void (finishedAt = Math.min(finishedAt, now)),
     heard(length: number) {
@@ -114,7 +134,7 @@ function createWatchdog({ job, dir, unattendedMs }: Order) {
       heardAt = now;
     },
     alarm: new Promise<Exit['reason']>((resolve) => {
-      setInterval(() => {
+      timer = setInterval(() => {
         now += TICK_MS;
         const reason = overdue();
         if (reason) resolve(reason);

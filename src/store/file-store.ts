@@ -25,17 +25,17 @@ function hex(value: string) {
 /** A folder for each run, under the owner-only home. */
 export function fileStore(home: string): Store {
   const dirOf = (id: string) => join(home, 'runs', hex(id));
-  const ids = async () => (await listFolder(join(home, 'runs'))).filter(isHex);
+  const has = (id: unknown) => isHex(id) && existsSync(join(dirOf(id), 'manifest.json'));
+  const ids = async () => (await listFolder(join(home, 'runs'))).filter(has);
   const changedAt = (id: string) => statSync(join(dirOf(id), RECORD_FILE), { throwIfNoEntry: false })?.mtimeMs;
   return {
     ids,
     changedSince: async (time) => (await ids()).filter((id) => (changedAt(id) ?? Infinity) >= time),
-    has: async (id) => isHex(id) && existsSync(dirOf(id)),
+    has: async (id) => has(id),
     run: (id) => runStore(id, dirOf(id)),
     artifactDir: (id) => join(dirOf(id), 'artifacts'),
     async create(manifest) {
       await createOnce(join(dirOf(manifest.id), 'manifest.json'), JSON.stringify(manifest));
-      return runStore(manifest.id, dirOf(manifest.id));
     },
   };
 }

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { link, mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { hasCode } from '../program/errors.ts';
 
 /** For `.catch`: turns a missing file into `undefined`. */
@@ -48,4 +48,20 @@ export async function once<T>(path: string, make: () => T | Promise<T>): Promise
   if (kept !== undefined) return kept;
   const value = await make();
   return (await createOnce(path, JSON.stringify(value))) ? value : ((await readJson<T>(path)) ?? value);
+}
+
+export async function latestClaim<T>(dir: string) {
+  const number = await highestNumberIn(dir);
+  return { number, claim: await readJson<T>(join(dir, String(number))) };
+}
+
+/** Takes a lock that passes from holder to holder, unless the last one still has it or another caller is quicker. */
+export async function takeOver<T>(
+  dir: string,
+  claim: T,
+  isHeld: (last: T) => boolean | Promise<boolean>,
+): Promise<boolean> {
+  const last = await latestClaim<T>(dir);
+  if (last.claim !== undefined && (await isHeld(last.claim))) return false;
+  return createOnce(join(dir, String(last.number + 1)), JSON.stringify(claim));
 }

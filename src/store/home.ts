@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { chmod, mkdir, stat } from 'node:fs/promises';
+import { chmod, mkdir, realpath, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { GatewalkError, messageOf } from '../program/errors.ts';
@@ -27,7 +27,7 @@ export async function openHome(dir = homeDir()): Promise<Home> {
       queue: `gatewalk-${randomBytes(4).toString('hex')}`,
       secret: randomBytes(32).toString('hex'),
     }));
-    return { dir, queue, secret };
+    return { dir: await realpath(dir), queue, secret };
   } catch (cause) {
     throw new GatewalkError(`Cannot keep runs in ${dir}: ${messageOf(cause)}. Set GATEWALK_HOME to another folder.`, {
       cause,

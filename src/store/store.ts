@@ -10,7 +10,8 @@ export interface Store {
   has(id: unknown): Promise<boolean>;
   /** The runs whose record has grown since that time. */
   changedSince(time: number): Promise<string[]>;
-  create(manifest: Manifest): Promise<RunStore>;
+  /** A run is listed once it has its manifest. */
+  create(manifest: Manifest): Promise<void>;
   /** The store of a run, which need not exist. */
   run(id: string): RunStore;
   /** Where a run's artifacts go when the user names no place. */

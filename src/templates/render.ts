@@ -29,6 +29,13 @@ function evaluate(template: Template, values: Values): unknown {
 export const render = (template: Template, values: Values): string =>
   template.map((part) => toText(evaluatePart(part, values))).join('');
 
+/** A list's entries, or the lines of a text. */
+export function renderList(template: Template, values: Values): string[] {
+  const value = evaluate(template, values);
+  const entries = Array.isArray(value) ? value.map(toText) : toText(value).split('\n');
+  return entries.map((entry) => entry.trim()).filter(Boolean);
+}
+
 /** An absent value would silently point the path somewhere else. */
 export function renderPath(template: Template, values: Values): string {
   for (const part of template) {
@@ -39,12 +46,14 @@ export function renderPath(template: Template, values: Values): string {
   return render(template, values);
 }
 
-export const holds = ({ value, negated, equals }: Condition, values: Values) =>
-  equals.includes(render(value, values)) !== negated;
+export function holds({ value, negated, equals }: Condition, values: Values) {
+  const fold = (text: string) => text.replace(/^(?:true|false)$/i, (word) => word.toLowerCase());
+  return equals.map(fold).includes(fold(render(value, values))) !== negated;
+}
 
 function isTrue(value: unknown) {
   if (typeof value === 'object' && value !== null) return Object.keys(value).length > 0;
-  return Boolean(value) && value !== 'false';
+  return Boolean(value) && !(typeof value === 'string' && /^false$/i.test(value));
 }
 
 /** Lists and objects become Markdown lists. */

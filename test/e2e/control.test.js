@@ -165,6 +165,20 @@ describe('commands', () => {
     expect(processesOfRun(world, view.id)).toEqual([]);
   });
 
+  test('a failure in a parallel block stops the others, and a resume repeats only what had not passed', async () => {
+    const members = [
+      counted('quick'),
+      command('slow', HOLD),
+      command('check', 'until [ -e started ] && [ -e ran ]; do sleep 0.05; done; sleep 0.5; test -e release'),
+    ];
+    const project = await world.project({ pipeline: { stages: [{ parallel: { stages: members } }] } });
+    const { id, status } = await project.run();
+    expect([status, processesOfRun(world, id)]).toEqual(['failed', []]);
+    project.write({ release: '' });
+    expect((await project.json('resume', id)).status).toBe('passed');
+    expect([project.lines('ran'), project.lines('started')]).toEqual([['quick'], ['started', 'started']]);
+  });
+
   test('a server left holding the output pipe does not hold the step', async () => {
     const project = await world.project({
       pipeline: { stages: [command('serve', 'sleep 600 & echo $! > pid; echo up > /dev/stderr')] },
@@ -177,6 +191,13 @@ describe('commands', () => {
   test('a script stops at its first failing line', async () => {
     const project = await world.project({ pipeline: { stages: [command('checks', 'false\ntrue\n')] } });
     expect((await project.run()).status).toBe('failed');
+  });
+
+  test("a script's #! line is honoured", async () => {
+    const project = await world.project({
+      pipeline: { stages: [command('bash', '#!/usr/bin/env bash\nif [[ -f pipeline.yaml ]]; then exit 7; fi\n')] },
+    });
+    expect((await project.run()).reason.details).toContain('exited with 7');
   });
 
   test('outputs come from this step, and post stages run after a failure', async () => {

@@ -1,4 +1,5 @@
 import { until } from '../support/scratch.js';
+import { CLI } from '../support/tools.js';
 import { agent, command, createWorld, gate, HOLD, statuses } from '../support/world.js';
 
 const world = createWorld();
@@ -111,6 +112,34 @@ test('a finding that keeps coming back asks early', async () => {
   expect(gates).toMatchObject([{ id: 'review#3/repair#1', prompt: expect.stringContaining('same finding') }]);
 });
 
+test('several gates are open at once, and each needs its id', async () => {
+  const inner = {
+    name: 'inner',
+    type: 'group',
+    stages: [command('make', 'echo made'), gate('second', { prompt: '{make.stdout}' })],
+  };
+  const { project, id } = await atGate([
+    { parallel: [gate('first'), inner] },
+    command('after', 'echo "$V" > after', { env: { V: '{make.stdout} {first.outcome}' } }),
+  ]);
+  const view = await until(async () => ((each) => each.gates.length === 2 && each)(await project.json('status', id)));
+  expect(statuses(view)).toEqual({
+    'parallel-1': 'waiting',
+    first: 'waiting',
+    inner: 'waiting',
+    make: 'passed',
+    second: 'waiting',
+    after: 'pending',
+  });
+  expect(await project.gw('approve', id)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('parallel-1#1/inner#1/second#1'),
+  });
+  await Promise.all(['first', view.gates[1].id].map((name) => project.gw('approve', id, '--gate', name)));
+  expect((await project.json('wait', id)).status).toBe('passed');
+  expect(project.lines('after')).toEqual(['made approve']);
+});
+
 test('headless answers ordinary gates, and never waives', async () => {
   const pick = gate('pick', { choices: ['small', 'large'], headless: 'small', on: { small: 'next', large: 'end' } });
   const project = await world.project({
@@ -124,8 +153,15 @@ test('headless answers ordinary gates, and never waives', async () => {
 });
 
 test("a step cannot answer its own run's gates", async () => {
-  const { project, id } = await atGate();
-  expect(await project.withEnv({ GATEWALK_RUN: id }).gw('approve', id)).toMatchObject({ code: 2 });
+  const sneak = `until node "$CLI" gates $GATEWALK_RUN | grep -q ship; do :; done; env -u GATEWALK_RUN node "$CLI" approve $GATEWALK_RUN 2> said; echo $? > code`;
+  const project = await world.project({
+    pipeline: { stages: [{ parallel: [gate('ship'), command('sneak', sneak)] }] },
+    env: { CLI },
+  });
+  const id = await project.detach();
+  await until(() => project.read('code'));
+  expect([project.lines('code'), project.read('said')]).toEqual([['2'], expect.stringContaining("own run's gates")]);
+  expect((await project.json('status', id)).status).toBe('waiting');
 });
 
 describe('through Temporal itself', () => {

@@ -150,6 +150,18 @@ test("a file left by an earlier run is not taken for the step's output", async (
   expect(project.read('plan.md')).toBe('An old plan.');
 });
 
+test('a reviewer that says FAIL does not pass a stage whose verdicts were forgotten', async () => {
+  const project = await world.project({
+    pipeline: { stages: [agent('review')] },
+    model: () => '- a bug\n\nVERDICT: FAIL',
+  });
+  expect(await project.run()).toMatchObject({
+    status: 'failed',
+    reason: { message: expect.stringContaining('has no "verdicts"') },
+    tokens: { input: 100 },
+  });
+});
+
 test('an agent whose every tool call is denied has not passed', async () => {
   const project = await world.project({
     pipeline: { stages: [agent('work')] },

@@ -24,7 +24,13 @@ async function inTerminal(project) {
   );
   const sees = (pattern) => until(async () => pattern.exec(await tmux('capture-pane', '-p', '-S', '-')));
   const [id] = await sees(/^\w{12}/m);
-  return { id, sees, type: (...keys) => tmux('send-keys', ...keys), close: () => tmux('kill-server') };
+  return {
+    id,
+    sees,
+    paste: (text) => tmux('set-buffer', text, ';', 'paste-buffer', '-p'),
+    type: (...keys) => tmux('send-keys', ...keys),
+    close: () => tmux('kill-server'),
+  };
 }
 
 const pipeline = { stages: [agent('draft'), gate('ship', { prompt: 'Ship it?', on: { reject: 'draft' } })] };
@@ -37,14 +43,25 @@ test('progress is live, and gates are asked in place, but not answered by keys t
   await terminal.type('Enter', 'Enter');
   project.write({ release: '' });
   await terminal.sees(/A draft\.[^]*ship#1 +Ship it\?[^]*reject/);
-  await terminal.type('Down', 'Enter');
+  await terminal.type('Up', 'Enter');
   await terminal.sees(/Feedback/);
-  await terminal.type('and a title', 'Enter');
+  await terminal.paste('a pasted\nstack trace');
+  await terminal.type(' and a title', 'Enter');
   await terminal.sees(/ship#2 +Ship it\?/);
-  expect(project.requests[2].all).toContain('and a title');
+  expect(project.requests[2].all).toContain('> a pasted\n> stack trace and a title');
 
   await project.gw('approve', terminal.id);
   await terminal.sees(/✓ passed[^]*exit 0/);
+  await terminal.close();
+});
+
+test('Enter alone approves nothing', async () => {
+  const project = await world.project({ pipeline });
+  const terminal = await inTerminal(project);
+  await terminal.sees(/decide later/);
+  await terminal.type('no', 'Enter', 'Enter');
+  await terminal.sees(/exit 3/);
+  expect((await project.json('status', terminal.id)).status).toBe('waiting');
   await terminal.close();
 });
 

@@ -87,6 +87,39 @@ test.each([
   ['not a valid JSON Schema', [agent('a', { schema: { properties: { a: { type: 'text' } } } })]],
   ['must list its values', [agent('a', { schema: withOutcome({ type: 'string' }) })]],
   ['"revise" is never the outcome', [agent('a', { schema: withOutcome({ enum: ['pass'] }), on: { revise: 'end' } })]],
+  ['Did you mean "properties"', [agent('a', { schema: { propertes: {} } })]],
+  ['goes under "properties"', [agent('a', { schema: { outcome: { enum: ['pass'] } } })]],
+  ['must list its values', [agent('a', { schema: { required: ['outcome'] } })]],
+  ['Rename "Outcome"', [agent('a', { schema: { properties: { Outcome: { enum: ['pass'] } } } })]],
+  ['Plain sh has no [[', [command('a', 'if [[ -f f ]]; then exit 1; fi')]],
+  ['is not a template', [step('a'), step('b', { when: 'a.stdout == {task}' })]],
+  ['above zero', { budget_usd: 0, stages: [step('a')] }],
+  ['can reset its files', [step('a', back('a', { loop: 'x', reset: true }))]],
+  ['"tset" is not a stage. Did you mean "test"', [step('test'), { name: 'c', type: 'commit', requires: ['tset'] }]],
+  ['does not come before', [{ name: 'c', type: 'commit', requires: ['test'] }, step('test')]],
+  ['needs a "commit" stage', [{ name: 'p', type: 'pr' }]],
+  ['has no scope', [agent('a', { read_only: true, scope: 'src' })]],
+  [
+    '"look" is read-only, and would be blamed for what "edit" changes',
+    [{ parallel: [agent('look', { read_only: true }), step('edit')] }],
+  ],
+  ['"b" has a scope', [{ parallel: [agent('a'), agent('b', { scope: 'src' })] }]],
+  [
+    'put its output under',
+    [{ parallel: [agent('a', { read_only: true, output: 'a.md' }), agent('b', { read_only: true })] }],
+  ],
+  ['cannot run beside others', [{ parallel: [step('a'), { name: 'c', type: 'commit' }] }]],
+  ['has not run yet', [{ parallel: [step('a'), agent('b', { task: '{a.stdout}' })] }]],
+  ['is in another list', [step('a'), { name: 'g', type: 'group', stages: [step('b', back('a', { loop: 'x' }))] }]],
+  [
+    'nest 16 deep',
+    [
+      Array.from({ length: 17 }).reduce(
+        (inner, _, i) => ({ name: `g${i}`, type: 'group', stages: [inner] }),
+        step('a'),
+      ),
+    ],
+  ],
   ['has no field "nope"', [agent('a', { schema: withOutcome({ const: 'pass' }), outputs: { x: '/nope' } })]],
   ['There is no x.json', [agent('a', { schema: 'x.json' })]],
   ['Did you mean "Write"', [agent('a', { allowed_tools: ['Wirte'] })]],
@@ -144,6 +177,23 @@ test('errors in the configuration, an agent file and a scenario name their own f
     'play.yaml:1',
     'play.yaml:2',
   ]);
+});
+
+test('route words may be in any letter case', () => {
+  expect(compileProject({ stages: [step('a', { on: { Fail: 'End' } })] }).program.main.stages[0].on).toEqual({
+    fail: { goto: 'end' },
+  });
+});
+
+test.each([
+  ['no check "tset"', { checks: { test: 'true' }, guards: { before_finish: ['tset'] } }],
+  ['not a regular expression', { guards: { deny_commands: [{ pattern: '(' }] } }],
+  ['either "check" or "run"', { guards: { after_edit: [{ files: '*.py' }] } }],
+  ['Only {id}', { commit: { branch: 'x/{name}' } }],
+  ['a pattern with {subject}', { commit: { style: 'fancy' } }],
+  ['A trailer is one line', { commit: { trailers: ['no colon'] } }],
+])('says of the configuration: %s', (message, config) => {
+  expect(errorsOf([step('a')], { files: { 'gatewalk.yaml': config } })).toEqual([expect.stringContaining(message)]);
 });
 
 test('a misspelt --var is an error, and what is only doubtful is a warning', () => {

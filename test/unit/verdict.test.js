@@ -26,6 +26,13 @@ test.each([
   ['> VERDICT: PASS\nVERDICT: FAIL', 'fail'],
   ['- VERDICT: PASS\n* VERDICT: FAIL\n\nVERDICT: FAIL', 'fail'],
   ['VERDICT: PASS or VERDICT: FAIL\nVERDICT: FAIL', 'fail'],
+  ['Last round it was VERDICT: FAIL, and that is mended.\nVERDICT: PASS', 'pass'],
+  ['I must end in VERDICT: PASS or VERDICT: FAIL.\nVERDICT: PASS', 'pass'],
+  ['Example:\n\n    VERDICT: PASS\n\nI could not review.', 'missing'],
+  ...['VERDICT: FAIL (2 bugs)', 'VERDICT: FAILED', '❌ VERDICT: FAIL', 'On reflection, VERDICT: FAIL'].map((line) => [
+    `VERDICT: PASS\n${line}`,
+    'conflicting',
+  ]),
   ['', 'missing'],
   ['I would give VERDICT: PASS if it had tests.', 'missing'],
   ['VERDICT: PASSABLE', 'missing'],

@@ -1,15 +1,25 @@
+import type { Waiver } from '../../src/program/messages.ts';
 import type { Digest, Program, Stage, Step } from '../../src/program/program.ts';
-import type { EscalationReason, Note, Progress, Results, RunState, StepCursor } from '../../src/program/state.ts';
+import type {
+  EscalationReason,
+  Note,
+  Progress,
+  Result,
+  Results,
+  RunState,
+  StepCursor,
+} from '../../src/program/state.ts';
 import { branchStage, innerResults } from './branches.ts';
-import { awaited } from './step.ts';
+import { budgetGateId } from './budget.ts';
+import { awaited, startStep } from './step.ts';
 import { childStage, nodeOf, stepOf } from './tree.ts';
 
 /** What a step can see from where it stands. */
 interface Surroundings {
   /** The results of each enclosing list, innermost first. */
   frames: Results[];
-  /** The stage of the top-level list that it belongs to. */
-  top?: string;
+  /** Its stage, and the containers around it. */
+  within: string[];
   item?: Digest;
   latest?: Note;
   reason?: EscalationReason;
@@ -36,18 +46,25 @@ export function resultsOf(stage: Stage, progress: Progress | undefined): Results
 
 /** Every step that the run now waits for. */
 export function liveSteps(program: Program, state: RunState): LiveStep[] {
-  if (!state.post) return collect(mainStage(program), state.main, { frames: [] });
-  return collect(postStage(program), state.post, { frames: [resultsOf(mainStage(program), state.main)] });
+  const steps = state.post
+    ? collect(postStage(program), state.post, { frames: [resultsOf(mainStage(program), state.main)], within: [] })
+    : collect(mainStage(program), state.main, { frames: [], within: [] });
+  const id = budgetGateId(state);
+  if (!id || !steps.some(({ node }) => node.kind === 'agent')) return steps;
+  const cursor = startStep({ id, round: 1, notes: [] });
+  return [...steps, { id, stage: 'budget', node: program.budgetGate, cursor, frames: [], within: [] }];
 }
 
 function collect(stage: Stage, progress: Progress | undefined, outer: Surroundings): LiveStep[] {
   if (!progress || progress.kind === 'finished') return [];
-  const around = { ...outer, top: outer.top || stage.name };
+  const around = { ...outer, within: [...outer.within, stage.name] };
   if (progress.kind === 'step') {
     return [{ ...around, ...awaited(stepOf(stage), progress), stage: stage.name, cursor: progress }];
   }
   if (progress.kind === 'prelude') return collect(childStage(stage, progress), progress.child, around);
-  const frames = [resultsOf(stage, progress), ...outer.frames];
+  // What a container gave in its last round must not show through in this one.
+  const [{ [stage.name]: _last, ...enclosing } = {}, ...further] = outer.frames;
+  const frames = [resultsOf(stage, progress), enclosing, ...further];
   if (progress.kind === 'sequence') {
     const inside = { ...around, frames, latest: progress.latest ?? outer.latest, reason: progress.escalation?.reason };
     return collect(childStage(stage, progress), progress.child, inside);
@@ -60,8 +77,22 @@ function collect(stage: Stage, progress: Progress | undefined, outer: Surroundin
   });
 }
 
-export function waiversIn(frames: Results[]): string[] {
+/** Results by name, with those inside finished containers. Earlier frames win. */
+export function flatten(frames: Results[]): Map<string, Result> {
+  const entries = (results: Results): [string, Result][] =>
+    Object.entries(results).flatMap((entry) => [
+      entry,
+      ...(entry[1].inner?.length === 1 ? entries(entry[1].inner[0] ?? {}) : []),
+    ]);
+  return new Map(frames.toReversed().flatMap(entries));
+}
+
+export const finalResults = (program: Program, { main }: RunState) => flatten([resultsOf(mainStage(program), main)]);
+
+export function waiversIn(frames: Results[]): Waiver[] {
   return frames
     .flatMap((results) => Object.values(results))
-    .flatMap((result) => (result.status === 'waived' ? [result.step] : waiversIn(result.inner ?? [])));
+    .flatMap((result) =>
+      result.status === 'waived' ? [{ step: result.step, gate: result.waivedBy }] : waiversIn(result.inner ?? []),
+    );
 }

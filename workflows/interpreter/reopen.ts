@@ -10,12 +10,14 @@ import { enter } from './tree.ts';
 export interface Reopening {
   /** A stage of the top-level list to go back to. */
   from?: string;
+  /** With `from`: the step before which the files were as they should be again. */
+  resetTo?: string;
   /** The program to go on with, if the pipeline was read again. */
   reloaded?: Program;
 }
 
 /** The state from which a closed run goes on. Counters, results, feedback and spend all carry over. */
-export function reopen(program: Program, closed: RunState, { from, reloaded }: Reopening = {}): RunState {
+export function reopen(program: Program, closed: RunState, { from, resetTo, reloaded }: Reopening = {}): RunState {
   const state = { ...closed, epoch: closed.epoch + 1, halt: undefined };
   const next = reloaded ?? program;
   if (from === undefined && closed.post && closed.post.kind !== 'finished') {
@@ -23,7 +25,7 @@ export function reopen(program: Program, closed: RunState, { from, reloaded }: R
     return { ...state, post: forgive(closed.post) };
   }
   const cursor = standing(closed.main);
-  const main = from === undefined ? carryOver(program, next, cursor) : rewind(next, closed.main, cursor, from);
+  const main = from === undefined ? carryOver(program, next, cursor) : rewind(next, closed.main, cursor, from, resetTo);
   return { ...state, main: forgive(main), post: undefined };
 }
 
@@ -51,10 +53,19 @@ function carryOver(program: Program, next: Program, cursor: SequenceCursor | und
   return fits ? cursor : visit(cursor, stage, 'entry' in cursor.child ? cursor.child.entry.notes : [], enter);
 }
 
-function rewind(program: Program, main: Progress, cursor: SequenceCursor | undefined, from: string): Cursor {
+function rewind(
+  program: Program,
+  main: Progress,
+  cursor: SequenceCursor | undefined,
+  from: string,
+  resetTo?: string,
+): Cursor {
   const stage = find(program, from);
   const { stages } = program.main;
-  if (!stage) throw new UsageError(`"${from}" is not a stage. The stages are ${stages.map((s) => s.name).join(', ')}.`);
+  if (!stage || stage.internal) {
+    const names = stages.filter(({ internal }) => !internal).map(({ name }) => name);
+    throw new UsageError(`"${from}" is not a stage. The stages are ${names.join(', ')}.`);
+  }
   const rounds = cursor?.rounds ?? (main.kind === 'finished' ? main.rounds : undefined) ?? {};
   const earlier = new Set(stages.slice(0, stages.indexOf(stage)).map(({ name }) => name));
   const kept = Object.entries(resultsOf(mainStage(program), main)).filter(([name]) => earlier.has(name));
@@ -70,7 +81,7 @@ function rewind(program: Program, main: Progress, cursor: SequenceCursor | undef
     throw new UsageError(`The run has not got past "${cursor.stage}", so it cannot go on from "${from}".`);
   }
   requireReached(program, at, stage);
-  return visit(at, stage, [], enter);
+  return visit(at, stage, [], enter, { resetTo });
 }
 
 /** Going on from behind a stage that never ran would let the run pass without it. */

@@ -1,13 +1,13 @@
 import type { Report, RunEvent, StepCall } from '../../src/program/messages.ts';
-import { own } from '../../src/program/own.ts';
 import type { Program } from '../../src/program/program.ts';
-import { addSpend, NO_SPEND, type Halt, type Results, type RunState } from '../../src/program/state.ts';
-import { liveSteps, mainStage, postStage, waiversIn, type LiveStep } from './live-steps.ts';
+import { addSpend, NO_SPEND, type Halt, type RunState } from '../../src/program/state.ts';
+import { afterBudgetAnswer, budgetGateId, budgetLeft } from './budget.ts';
+import { flatten, liveSteps, mainStage, postStage, waiversIn, type LiveStep } from './live-steps.ts';
 import { deliver, enter } from './tree.ts';
 
 export function initialState(
   program: Program,
-  given: Pick<RunState, 'id' | 'program' | 'headless' | 'workspace'>,
+  given: Pick<RunState, 'id' | 'program' | 'headless' | 'workspace' | 'budget'>,
 ): RunState {
   const main = enter(mainStage(program), { id: '', round: 1, notes: [] });
   return { version: 1, ...given, epoch: 1, main, spend: NO_SPEND, feedback: [] };
@@ -35,16 +35,16 @@ const pauseOver = (halt: Halt | undefined, drain: boolean): Halt => ({
 
 function afterReport(program: Program, before: RunState, report: Report, at: number): RunState {
   if (report.run !== before.id) return before;
-  const state = advance(program, before, report, at);
+  const state =
+    report.step === budgetGateId(before) ? afterBudgetAnswer(before, report) : advance(program, before, report, at);
   const said = report.kind === 'outcome' && report.hasFeedback ? report : undefined;
   const note = said?.data && { step: said.step, outcome: said.outcome, data: said.data, fromPerson: true };
-  return {
+  return haltIfStalled(program, {
     ...state,
-    halt: state.halt ?? stalled(program, state),
     spend: addSpend(state.spend, report.spend),
     workspace: { ...state.workspace, tree: report.tree ?? state.workspace.tree },
     feedback: note ? [...state.feedback, note] : state.feedback,
-  };
+  });
 }
 
 function advance(program: Program, state: RunState, report: Report, at: number): RunState {
@@ -58,13 +58,15 @@ function advance(program: Program, state: RunState, report: Report, at: number):
   return { ...state, main, post: enter(postStage(program), { id: `post#${state.epoch}`, round: 1, notes: [] }) };
 }
 
-function stalled(program: Program, state: RunState): Halt | undefined {
-  for (const { id, cursor } of liveSteps(program, state)) {
-    if (cursor.setback && cursor.setback.retryAt === undefined) {
-      return { status: 'paused', drain: true, fault: { ...cursor.setback, step: id } };
-    }
+/** Pauses a run that cannot go on without a person, and has no gate to ask at. */
+export function haltIfStalled(program: Program, state: RunState): RunState {
+  for (const { id, cursor } of state.halt ? [] : liveSteps(program, state)) {
+    const fault =
+      state.headless && id === budgetGateId(state) ? { cause: 'budget' as const, retryAt: undefined } : cursor.setback;
+    if (fault && fault.retryAt === undefined)
+      return { ...state, halt: { status: 'paused', drain: true, fault: { ...fault, step: id } } };
   }
-  return undefined;
+  return state;
 }
 
 /** How the run has ended, or will have once its working steps are gone. */
@@ -80,11 +82,7 @@ export function wantedCalls(program: Program, state: RunState): StepCall[] {
 
 function toCall(program: Program, state: RunState, step: LiveStep): StepCall {
   const { id, stage, node, cursor, frames, item, latest, reason } = step;
-  const stages: Results = {};
-  for (const name of node.reads) {
-    const result = frames.map((results) => own(results, name)).find(Boolean);
-    if (result) stages[name] = result;
-  }
+  const stages = Object.fromEntries([...flatten(frames)].filter(([name]) => node.reads.includes(name)));
   return {
     ...cursor.entry,
     run: state.id,
@@ -98,6 +96,8 @@ function toCall(program: Program, state: RunState, step: LiveStep): StepCall {
     scope: { stages, item, latest, waivers: waiversIn(frames), feedback: state.feedback },
     notBefore: cursor.setback?.retryAt,
     reason,
+    maxUsd: node.kind === 'agent' ? budgetLeft(state) : undefined,
+    budget: state.budget && id === budgetGateId(state) ? { ...state.budget, spent: state.spend.usd } : undefined,
     automatic: state.headless && node.kind === 'gate' ? node.headless : undefined,
   };
 }

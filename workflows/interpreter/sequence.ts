@@ -26,6 +26,8 @@ interface Exit {
   stage: Stage;
   result: Result;
   notes: Note[];
+  /** The gate at which a person chose the way on. */
+  decidedAt?: string;
   /** Makes the cursor that a resume goes on from, should the list fail here. */
   restart: (between: Between) => SequenceCursor;
 }
@@ -54,9 +56,15 @@ export function startSequence(list: Sequence, { id, notes }: Entry, enter: Enter
 }
 
 /** Starts the next round of a stage. */
-export function visit(at: Between, stage: Stage, notes: Note[], enter: Enter, continues?: string): SequenceCursor {
+export function visit(
+  at: Between,
+  stage: Stage,
+  notes: Note[],
+  enter: Enter,
+  how?: Pick<Entry, 'continues' | 'resetTo'>,
+): SequenceCursor {
   const round = (own(at.rounds, stage.name) ?? 0) + 1;
-  const child = enter(stage, { id: childId(at.id, stage.name, round), round, notes, continues });
+  const child = enter(stage, { id: childId(at.id, stage.name, round), round, notes, ...how });
   return { ...at, stage: stage.name, child, escalation: undefined, rounds: { ...at.rounds, [stage.name]: round } };
 }
 
@@ -122,7 +130,7 @@ function afterEscalation(
 ): Progress {
   const result = own(cursor.results, place.stage.name) ?? answer.result;
   const restart = (at: Between) => escalate({ ...place, notes: answer.notes }, at, escalation);
-  const exit = { ...place, result, notes: answer.notes, restart };
+  const exit = { ...place, result, notes: answer.notes, restart, decidedAt: answer.result.step };
   const choice = answer.result.outcome;
   const route = own(loopOf(place.list, escalation.loop).on, choice) ?? own(DEFAULT_ROUTES, choice);
   const again = own(place.stage.on, result.outcome);
@@ -140,7 +148,13 @@ function follow(exit: Exit, from: Between, route: Route): Progress {
   // A person who picks one of a gate's own choices is deciding, not waving failed work through.
   const decided = stage.node.kind === 'gate' && result.outcome !== 'reject';
   const settled = (status: Result['status']) =>
-    result.status === 'failed' ? record(at, stage, { ...result, status: decided ? 'passed' : status }) : at;
+    result.status === 'failed'
+      ? record(at, stage, {
+          ...result,
+          status: decided ? 'passed' : status,
+          waivedBy: status === 'waived' ? exit.decidedAt : undefined,
+        })
+      : at;
   if (route.goto === 'next') return forward(exit, settled('waived'), index + 1, exit.notes);
   if (route.goto === 'end') return pass(passOver(settled('waived'), list.stages.slice(index + 1)), exit.notes);
 
@@ -148,8 +162,9 @@ function follow(exit: Exit, from: Between, route: Route): Progress {
   const findings = noteOf(result, stage);
   const told = findings && !exit.notes.some((note) => note.step === findings.step) ? [findings] : [];
   const continues = route.continueConversation ? own(at.results, target.stage.name)?.step : undefined;
+  const resetTo = route.reset && childId(at.id, route.reset, 1);
   const ahead = target.index > index ? passOver(settled('failed'), list.stages.slice(index + 1, target.index)) : at;
-  return visit(ahead, target.stage, [...told, ...exit.notes], exit.enter, continues);
+  return visit(ahead, target.stage, [...told, ...exit.notes], exit.enter, { continues, resetTo });
 }
 
 function forward({ list, enter }: Pick<Exit, 'list' | 'enter'>, from: Between, index: number, notes: Note[]): Progress {

@@ -28,11 +28,11 @@ export function deliverToStep(step: Step, cursor: StepCursor, report: Report, at
 }
 
 function finish(step: Step, { entry }: StepCursor, report: Outcome & Report): Finished {
-  const { outcome, data, tree, signature, findings, items } = report;
+  const { outcome, data, tree, signature, unsteady, findings, items } = report;
   const unread = step.kind === 'agent' ? [] : entry.notes.filter((note) => note.fromPerson);
   const said: Note[] = report.hasFeedback && data ? [{ step: entry.id, outcome, data, fromPerson: true }] : [];
   const status = advances(outcome) ? 'passed' : 'failed';
-  const result = { step: entry.id, outcome, status, data, tree, signature } as const;
+  const result = { step: entry.id, outcome, status, data, tree, signature, unsteady } as const;
   return { kind: 'finished', result, notes: [...unread, ...said], findings, items };
 }
 
@@ -40,7 +40,8 @@ function afterFault(step: Step, cursor: StepCursor, fault: Fault, at: number): P
   const next = { ...cursor, attempt: cursor.attempt + 1 };
   if (fault.cause === 'unusable') return stop(next, { outcome: 'error', fault });
   if (fault.cause === 'blocked' || step.kind === 'gate') return { ...next, setback: fault };
-  if (fault.cause === 'usage_limit') return { ...next, setback: { ...fault, retryAt: fault.until ?? at } };
+  if (fault.cause === 'usage_limit' || fault.cause === 'budget')
+    return { ...next, setback: { ...fault, retryAt: fault.until ?? at } };
   if (step.cutOff) return interrupt(cursor);
   return { ...next, faults: cursor.faults + 1, setback: { ...fault, retryAt: retryTime(step, cursor.faults, at) } };
 }
@@ -49,10 +50,10 @@ function retryTime(step: Task, faults: number, at: number) {
   return faults < step.retries ? at + 1000 * (BACKOFF_SECONDS[faults] ?? LONGEST_BACKOFF_SECONDS) : undefined;
 }
 
-function afterCutOff(cursor: StepCursor, { outcome, data }: Outcome): Progress {
+function afterCutOff(cursor: StepCursor, { outcome, data, tree, step }: Outcome & Report): Progress {
   if (outcome === 'retry') return { ...cursor, attempt: cursor.attempt + 1, cutOff: false, setback: undefined };
   if (outcome !== 'waive') return stop(interrupt(cursor), { outcome: 'error', fault: { cause: 'interrupted' } });
-  const result = { step: cursor.entry.id, outcome: 'fail', status: 'waived', data } as const;
+  const result = { step: cursor.entry.id, outcome: 'fail', status: 'waived', data, tree, waivedBy: step } as const;
   return { kind: 'finished', result, notes: cursor.entry.notes };
 }
 

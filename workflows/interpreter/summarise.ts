@@ -1,8 +1,8 @@
-import { own } from '../../src/program/own.ts';
 import { stagesOf, type Digest, type Program } from '../../src/program/program.ts';
 import type { Result, RunState, StageStatus } from '../../src/program/state.ts';
 import { STAGE_CODES, type RunSummary } from '../../src/program/summary.ts';
-import { liveSteps, mainStage, postStage, resultsOf, waiversIn } from './live-steps.ts';
+import { budgetGateId } from './budget.ts';
+import { flatten, liveSteps, mainStage, postStage, resultsOf, waiversIn } from './live-steps.ts';
 import { endStatus } from './run.ts';
 
 export interface Presentation {
@@ -12,15 +12,21 @@ export interface Presentation {
 }
 
 export function summarise(program: Program, state: RunState, { gateTexts, closed }: Presentation = {}): RunSummary {
-  const live = closed ? [] : liveSteps(program, state);
+  const standing = liveSteps(program, state);
+  const live = closed ? [] : standing;
   const gates = live.flatMap(({ id, stage, node }) => {
     const text = state.halt ? undefined : gateTexts?.get(id);
     return node.kind === 'gate' && text ? [{ id, stage, choices: node.choices, text }] : [];
   });
   const results = { ...resultsOf(mainStage(program), state.main), ...resultsOf(postStage(program), state.post) };
-  const busy = new Map<string | undefined, StageStatus>(live.map(({ top }) => [top, 'running']));
-  for (const { id, top } of live) if (gates.some((gate) => gate.id === id)) busy.set(top, 'waiting');
-  const statusOf = (name: string) => busy.get(name) ?? own(results, name)?.status ?? 'pending';
+  const known = flatten([...standing.flatMap(({ frames }) => frames), results]);
+  const busy = new Map<string, StageStatus>();
+  for (const { id, node, within } of live) {
+    const isHeld = node.kind === 'agent' && budgetGateId(state) !== undefined;
+    const isWaiting = isHeld || gates.some((gate) => gate.id === id);
+    for (const name of within) if (isWaiting || !busy.has(name)) busy.set(name, isWaiting ? 'waiting' : 'running');
+  }
+  const statusOf = (name: string) => busy.get(name) ?? known.get(name)?.status ?? 'pending';
   return {
     version: 1,
     id: state.id,
@@ -32,11 +38,12 @@ export function summarise(program: Program, state: RunState, { gateTexts, closed
       .map(({ name }) => STAGE_CODES[statusOf(name)])
       .join(''),
     steps: live
-      .filter(({ node }) => node.kind !== 'gate')
+      .filter(({ node }) => node.kind !== 'gate' && !(node.kind === 'agent' && budgetGateId(state)))
       .map(({ id, stage, cursor: { setback } }) => ({ id, stage, setback: setback && { ...setback, step: id } })),
     gates,
     spend: state.spend,
-    waivers: waiversIn([results]),
+    budgetUsd: state.budget?.usd,
+    waivers: waiversIn([results]).map(({ step }) => step),
     reason: state.halt?.fault ?? (state.main.kind === 'finished' ? failureOf(state.main.result) : undefined),
   };
 }

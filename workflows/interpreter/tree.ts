@@ -5,8 +5,9 @@ import { branchStage, continueBranches, startBranches } from './branches.ts';
 import { continueSequence, locate, loopOf, startSequence } from './sequence.ts';
 import { deliverToStep, startStep } from './step.ts';
 
-/** Starts a stage, with its condition first if it has one. */
+/** Starts a stage, with a reset and its condition first where there are any. */
 export function enter(stage: Stage, entry: Entry): Cursor {
+  if (entry.resetTo && stage.reset) return prelude('reset', entry);
   return stage.when ? prelude('when', entry) : begin(stage.node, entry);
 }
 
@@ -20,7 +21,7 @@ function begin(node: Node, entry: Entry): Cursor {
 }
 
 function prelude(purpose: PreludeCursor['purpose'], entry: Entry): Cursor {
-  const child = startStep({ id: `${entry.id}/${purpose}`, round: entry.round, notes: [] });
+  const child = startStep({ id: `${entry.id}/${purpose}`, round: entry.round, notes: [], resetTo: entry.resetTo });
   return { kind: 'prelude', purpose, entry, child };
 }
 
@@ -35,7 +36,7 @@ export const stepOf = (stage: Stage): Step => nodeOf(stage, 'agent', 'command', 
 /** What the child of a prelude or a sequence stands on. */
 export function childStage(stage: Stage, cursor: PreludeCursor | SequenceCursor): Stage {
   if (cursor.kind === 'prelude') {
-    const node = cursor.purpose === 'when' && stage.when ? stage.when : nodeOf(stage, 'for_each').items;
+    const node = (cursor.purpose !== 'items' && stage[cursor.purpose]) || nodeOf(stage, 'for_each').items;
     return { name: stage.name, node, on: {} };
   }
   const list = nodeOf(stage, 'sequence');
@@ -65,6 +66,7 @@ export function deliver(stage: Stage, cursor: Cursor, report: Report, at: number
 function afterPrelude(stage: Stage, cursor: PreludeCursor, child: Finished): Progress {
   const { entry, purpose } = cursor;
   if (child.restart) return { ...child, restart: { ...cursor, child: child.restart } };
+  if (purpose === 'reset') return enter(stage, { ...entry, resetTo: undefined });
   if (purpose === 'items') return startBranches(nodeOf(stage, 'for_each'), entry, child.items, enter);
   if (child.result.status === 'passed') return begin(stage.node, entry);
   return { kind: 'finished', result: { step: entry.id, outcome: '', status: 'skipped' }, notes: entry.notes };

@@ -17,6 +17,8 @@ interface Event {
   structured_output?: unknown;
   total_cost_usd?: number;
   usage?: Record<string, number | undefined>;
+  modelUsage?: Record<string, { costBasis?: string }>;
+  parent_tool_use_id?: string | null;
   permission_denials?: unknown[];
 }
 
@@ -34,13 +36,16 @@ export async function readClaudeEvents(events: AsyncIterable<unknown>): Promise<
   const transcript = emptyTranscript();
   let apiError: string | undefined;
   let resetsAt: number | undefined;
+  let lastReply: Block[] = [];
   for await (const value of events) {
     const event = asEvent(value);
     if (event.type === 'system' && event.subtype === 'init') transcript.conversation = event.session_id;
     if (event.type === 'rate_limit_event') {
       resetsAt = event.rate_limit_info?.status === 'rejected' ? event.rate_limit_info.resetsAt : undefined;
     }
+    if (event.type === 'user') lastReply = [];
     if (event.type === 'assistant') {
+      if (!event.parent_tool_use_id) lastReply.push(...blocksOf(event));
       apiError = event.error;
       transcript.replied ||= !event.error;
       transcript.toolCalls += blocksOf(event).filter((block) => block.type === 'tool_use').length;
@@ -49,21 +54,35 @@ export async function readClaudeEvents(events: AsyncIterable<unknown>): Promise<
       transcript.usage = usageOf(event);
       transcript.deniedCalls += event.permission_denials?.length ?? 0;
       // A background task that ends adds a turn and a second result, which must not replace the real one.
-      if (transcript.end?.kind !== 'done') transcript.end = endOf(event, apiError, resetsAt);
+      if (transcript.end?.kind !== 'done')
+        transcript.end = paidAnswer(event, lastReply) ?? endOf(event, apiError, resetsAt);
     }
   }
   return transcript;
 }
 
-function usageOf({ total_cost_usd: conversationUsd, usage = {} }: Event): Transcript['usage'] {
+function usageOf({ total_cost_usd: conversationUsd, usage = {}, modelUsage = {} }: Event): Transcript['usage'] {
   if (conversationUsd === undefined) return undefined;
   const cached = (usage.cache_creation_input_tokens ?? 0) + (usage.cache_read_input_tokens ?? 0);
-  return { conversationUsd, inputTokens: (usage.input_tokens ?? 0) + cached, outputTokens: usage.output_tokens ?? 0 };
+  return {
+    conversationUsd,
+    inputTokens: (usage.input_tokens ?? 0) + cached,
+    outputTokens: usage.output_tokens ?? 0,
+    isGuess: Object.values(modelUsage).some(({ costBasis }) => costBasis === 'unknown'),
+  };
+}
+
+/** At its budget `claude` reports an error even when the reply that crossed it was the final one. */
+function paidAnswer({ terminal_reason: reason }: Event, reply: Block[]): Transcript['end'] {
+  const message = reply.flatMap(({ text }) => text ?? []).join('\n');
+  const isFinal = reason === 'budget_exhausted' && message !== '' && !reply.some(({ type }) => type === 'tool_use');
+  return isFinal ? { kind: 'done', message } : undefined;
 }
 
 /** `subtype` says "success" after an API error too, so it is not consulted. */
 function endOf(event: Event, apiError: string | undefined, resetsAt: number | undefined): Transcript['end'] {
-  const reason = event.terminal_reason ?? 'completed';
+  // A hook that blocks the prompt ends it as a success with no reason.
+  const reason = event.terminal_reason;
   if (event.is_error === false && reason === 'completed') {
     return { kind: 'done', message: event.result ?? '', result: event.structured_output };
   }
@@ -79,6 +98,7 @@ function classify(
 ): Omit<AgentFailure, 'kind' | 'message'> {
   if (message.startsWith('No conversation found')) return { cause: 'interrupted', conversationLost: true };
   if (event.terminal_reason?.startsWith('aborted')) return { cause: 'interrupted' };
+  if (event.terminal_reason === 'budget_exhausted') return { cause: 'budget' };
   switch (apiError) {
     case 'rate_limit':
       return resetsAt ? { cause: 'usage_limit', until: resetsAt * 1000 } : { cause: 'unavailable' };

@@ -3,9 +3,10 @@ import { join } from 'node:path';
 import which from 'which';
 import type { Environment } from '../../store/environments.ts';
 import { schemaForModel } from '../schema-shape.ts';
-import { canEdit, EDITING_TOOLS, toolName } from '../tools.ts';
+import { canEdit, toolName } from '../tools.ts';
 import { narrateClaudeEvent, readClaudeEvents } from './claude-events.ts';
-import type { Dispatch, Runtime } from './runtime.ts';
+import { claudeSettings } from './claude-settings.ts';
+import type { Runtime } from './runtime.ts';
 
 const INSTALL = 'Install Claude Code (npm install -g @anthropic-ai/claude-code) and log in.';
 
@@ -20,7 +21,7 @@ export const claude: Runtime = {
     const { spec, context, dir } = dispatch;
     const [roleFile, settingsFile] = [join(dir, 'role.md'), join(dir, 'settings.json')];
     await writeFile(roleFile, dispatch.role);
-    await writeFile(settingsFile, JSON.stringify({ permissions: { allow: allowRules(dispatch) } }));
+    await writeFile(settingsFile, JSON.stringify(claudeSettings(dispatch)));
     const granted = spec.tools.map(toolName);
     const builtIn = granted.filter((name) => !name.startsWith('mcp__'));
     const forOwnFiles = Object.values(dispatch.writable).some(Boolean) && !canEdit(spec.tools) ? ['Write'] : [];
@@ -35,6 +36,7 @@ export const claude: Runtime = {
       '--effort': spec.effort,
       '--max-turns': spec.maxTurns,
       '--json-schema': spec.schema && JSON.stringify(schemaForModel(spec.schema)),
+      '--max-budget-usd': dispatch.maxUsd?.toFixed(6),
       '--resume': dispatch.conversation,
     };
     // `client_composed` keeps a leading `/` from running as a command, and `@path` from inlining a file.
@@ -47,12 +49,15 @@ export const claude: Runtime = {
         ...(builtIn.length === granted.length ? ['--strict-mcp-config'] : []),
         ...Object.entries(options).flatMap(([flag, value]) => (value === undefined ? [] : [`${flag}=${value}`])),
       ],
+      settingsFile,
       stdin: `${JSON.stringify(message)}\n`,
       env: {
         // Longer waits are the workflow's, where they are durable and visible.
         CLAUDE_CODE_MAX_RETRIES: '2',
         ...dispatch.env,
         CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
+        // Each time that a guard refuses the result counts against this.
+        MAX_STRUCTURED_OUTPUT_RETRIES: String(5 + context.guards.maxBlocks),
         ...(context.claudeConfigDir && { CLAUDE_CONFIG_DIR: context.claudeConfigDir }),
       },
       // On SIGINT it ends its tools and still reports what it has spent.
@@ -60,18 +65,3 @@ export const claude: Runtime = {
     };
   },
 };
-
-/** File tools stay inside the workspace, but for the step's own files. A bare `Edit` or `Read` would allow any path. */
-function allowRules({ spec, writable, readable }: Dispatch): string[] {
-  const literal = (path: string) => `/${path.replace(/[\\*?[\]()]/g, '\\$&')}`;
-  const tools = spec.tools.flatMap((rule) => {
-    if (EDITING_TOOLS.includes(rule)) return ['Edit(./**)'];
-    return ['Read', 'Glob', 'Grep'].includes(rule) ? [] : [rule];
-  });
-  const own = Object.values(writable).filter((path) => path !== undefined);
-  return [
-    ...tools,
-    ...own.map((path) => `Edit(${literal(path)})`),
-    ...[...readable, ...own].flatMap((path) => [`Read(${literal(path)})`, `Read(${literal(path)}/**)`]),
-  ];
-}

@@ -1,6 +1,6 @@
 import type { AgentSpec, RunContext } from '../../program/specs.ts';
 import type { Fault } from '../../program/state.ts';
-import type { Job } from '../../shim/protocol.ts';
+import type { Guarding, Job } from '../../shim/protocol.ts';
 import type { Environment } from '../../store/environments.ts';
 
 /** One process of an agent. */
@@ -17,6 +17,9 @@ export interface Dispatch {
   writable: { output?: string; outputs?: string };
   /** Files and folders outside the workspace that it may read. */
   readable: string[];
+  /** The most that this process may spend. */
+  maxUsd?: number;
+  cwd: string;
   env: Environment;
   /** A folder for the runtime's own files. */
   dir: string;
@@ -30,7 +33,7 @@ export interface Transcript {
   toolCalls: number;
   deniedCalls: number;
   /** `conversationUsd` includes the conversation's earlier processes. The tokens do not. */
-  usage?: { conversationUsd: number; inputTokens: number; outputTokens: number };
+  usage?: { conversationUsd: number; inputTokens: number; outputTokens: number; isGuess?: boolean };
   /** Absent if the process never said that it had ended. */
   end?: { kind: 'done'; message: string; result?: unknown } | AgentFailure;
 }
@@ -50,7 +53,7 @@ export const emptyTranscript = (): Transcript => ({ replied: false, toolCalls: 0
 export interface Runtime {
   /** Says why it cannot run in this environment, if so. */
   unavailable(env: Environment): Promise<string | undefined>;
-  job(dispatch: Dispatch): Promise<Omit<Job, 'cwd' | 'timeouts'>>;
+  job(dispatch: Dispatch): Promise<Omit<Job, 'cwd' | 'timeouts' | 'guarding'> & Pick<Guarding, 'settingsFile'>>;
   read(events: AsyncIterable<unknown>): Promise<Transcript>;
   /** What an event shows to a person who follows the run. */
   narrate(event: unknown): string[];

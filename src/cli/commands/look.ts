@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { UsageError } from '../../program/errors.ts';
 import { ANSWER_SIGNAL } from '../../program/messages.ts';
 import { isLive, type RunStatus } from '../../program/summary.ts';
 import { issueAnswer } from '../../runs/answer.ts';
@@ -30,9 +31,17 @@ export async function runs(options: Reporting & { status?: RunStatus }) {
   const rows = views.map((view) => {
     const at = view.status === 'passed' ? undefined : (view.gates[0]?.id ?? view.steps[0]?.id ?? view.reason?.step);
     const age = elapsed(Date.now() - Date.parse(view.createdAt));
-    return [view.id, view.pipeline, view.project, view.status, at ?? '', cost(view), `${age} ago`];
+    return [
+      view.id,
+      view.pipeline,
+      view.project,
+      view.status,
+      at ?? (view.waivers.length > 0 ? 'with waivers' : ''),
+      cost({ ...view, budgetUsd: undefined }),
+      age,
+    ];
   });
-  return printTable(stdout, ['RUN', 'PIPELINE', 'PROJECT', 'STATUS', 'AT', 'COST', 'STARTED'], rows);
+  return printTable(stdout, ['RUN', 'PIPELINE', 'PROJECT', 'STATUS', 'AT', 'COST', 'AGE'], rows);
 }
 
 export async function status(prefix: string | undefined, options: RunChoice) {
@@ -91,8 +100,13 @@ export async function logs(prefix: string | undefined, options: RunChoice & { fo
   const { session, id } = await connectToRun(prefix, options, ANY_RUN);
   const feed = await openFeed(session, id, { output: 'all', stage: options.stage });
   const ended = options.follow ? waitForRun(session, id, (view) => !isLive(view.status)).then(() => true) : true;
+  let isEmpty = true;
   for (let isLast = !options.follow; ; isLast = await Promise.race([ended, sleep(FOLLOW_MS, false)])) {
-    for await (const item of feed()) await stdout.pour(`${options.json ? toJson(item) : logLines(item)}\n`);
+    for await (const item of feed()) {
+      isEmpty = false;
+      await stdout.pour(`${options.json ? toJson(item) : logLines(item)}\n`);
+    }
+    if (isLast && isEmpty && options.stage) throw new UsageError(`No step of "${options.stage}" has run.`);
     if (isLast) return;
   }
 }

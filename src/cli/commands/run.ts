@@ -40,16 +40,21 @@ async function start(request: RunRequest, options: Following) {
   });
 }
 
-export function run(name: string | undefined, task: string | undefined, options: PipelineOptions & Following) {
-  const { pipeline, ...request } = toRequest([name, task], options);
+export function run(name: string | undefined, task: string[], options: PipelineOptions & Following) {
+  const { pipeline, ...request } = toRequest([name, ...task], options);
   if (pipeline === undefined)
     throw new UsageError('Name a pipeline, as in: gatewalk run fix "the task", or give its file with -f.');
   return start({ ...request, pipeline }, options);
 }
 
-export async function resume(prefix: string | undefined, options: RunChoice & ResumeOptions & Following) {
+export async function resume(
+  prefix: string | undefined,
+  options: RunChoice & ResumeOptions & Following & { budget?: number },
+) {
   const { session, id } = await connectToRun(prefix, options, ANY_RUN);
-  return attend(session, options, () => resumeRun(session, id, options).then(() => id));
+  return attend(session, options, () =>
+    resumeRun(session, id, { ...options, budgetUsd: options.budget }).then(() => id),
+  );
 }
 
 export async function demo(options: Following & { runtime: RuntimeName }) {

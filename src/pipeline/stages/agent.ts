@@ -6,12 +6,14 @@ import { fieldsOf, outcomesOf } from '../../agents/schema-shape.ts';
 import { canEdit, DEFAULT_TOOLS, EDITING_TOOLS, toolName } from '../../agents/tools.ts';
 import { messageOf } from '../../program/errors.ts';
 import { own } from '../../program/own.ts';
+import { CHECKS_FAILED } from '../../program/program.ts';
 import type { AgentSpec, Template } from '../../program/specs.ts';
 import { readText } from '../../store/read-text.ts';
 import { checkTools, loadAgent, type Agent } from '../agent-files.ts';
 import { checkVerdicts, loadSchema, pointersFor } from '../agent-result.ts';
 import type { Compilation, StageScope, StageSource } from '../compilation.ts';
-import { count, EFFORTS, filled, flag, list, map, NAME, oneOf, wrote } from '../fields.ts';
+import { count, EFFORTS, filled, list, map, NAME, oneOf, wrote } from '../fields.ts';
+import { treeRules } from '../tree-rules.ts';
 import type { At } from '../yaml-file.ts';
 import { checkOutputNames, processShape, stageType, timeoutsOf } from './stage-type.ts';
 
@@ -28,7 +30,8 @@ const shape = {
   verdicts: map(filled, NAME).optional(),
   schema: z.unknown().optional(),
   allowed_tools: list(filled).optional(),
-  read_only: flag.optional(),
+  skills: list(filled).optional(),
+  subagents: list(filled).optional(),
   model: filled.optional(),
   effort: oneOf(EFFORTS).optional(),
   max_turns: count(1, 100_000).optional(),
@@ -52,18 +55,23 @@ export const agent = stageType(shape, (stage, source, compilation) => {
   const file = stage.agent === undefined ? undefined : loadAgent(stage.agent, stage.operation, at, compilation);
   const schema = stage.schema === undefined ? undefined : loadSchema(stage.schema, at.in('schema'), compilation);
   const pointers = schema ? pointersFor(stage.outputs, schema, at.in('outputs')) : {};
-  const { tools, readOnly } = toolsOf(stage, file, at);
+  const { readOnly, ...grants } = grantsOf(stage, file, at);
+  const rules = treeRules(stage, readOnly, source, compilation);
+  const outcomes = verdicts ? Object.keys(verdicts) : ((schema && outcomesOf(schema)) ?? ['pass']);
+  const guarded = !readOnly && compilation.config.guards.before_finish.length > 0 ? [CHECKS_FAILED] : [];
   const isHidden = (wrote(value, 'schema') && !schema) || (wrote(value, 'verdicts') && !verdicts);
   return {
-    outcomes: isHidden ? undefined : verdicts ? Object.keys(verdicts) : ((schema && outcomesOf(schema)) ?? ['pass']),
-    outputs: [...Object.keys(stage.outputs), ...Object.keys(schema ? fieldsOf(schema) : {})],
-    writes: !readOnly,
+    ...rules.declared,
+    outcomes: isHidden ? undefined : [...outcomes, ...rules.outcomes, ...guarded],
+    outputs: [...Object.keys(stage.outputs), ...Object.keys(schema ? fieldsOf(schema) : {}), ...rules.outputs],
+    savesInTree: readOnly && stage.output !== undefined && !/^[{/]/.test(stage.output),
     mentions: [stage.output, stage.task],
     build(scope) {
       const task = taskOf(stage, source, scope, compilation);
       const inputs = stage.inputs.map((path, index) => inputOf(path, at.in('inputs', index), scope, compilation));
       const output = stage.output === undefined ? undefined : scope.path(stage.output, at.in('output'));
       if (output && !readOnly) checkWritable(scope.known(output), at.in('output'), compilation);
+      const limits = rules.build(scope);
       if (!file || !stage.agent) return undefined;
       const model = stage.model ?? compilation.defaults.model ?? file.model;
       const spec: AgentSpec = {
@@ -80,24 +88,44 @@ export const agent = stageType(shape, (stage, source, compilation) => {
         verdicts,
         schema,
         pointers,
-        tools,
-        readOnly,
+        ...grants,
+        ...limits,
         model: model && (own(compilation.config.models, model) ?? model),
         effort: stage.effort ?? compilation.defaults.effort ?? file.effort,
         maxTurns: stage.max_turns,
         timeouts: timeoutsOf(stage, DEFAULT_TIMEOUTS),
       };
-      return { kind: 'agent', spec: compilation.keep(spec), reads: scope.reads(), retries: stage.retries };
+      return {
+        kind: 'agent',
+        spec: compilation.keep(spec),
+        reads: [...scope.reads(), ...rules.reads],
+        retries: stage.retries,
+      };
     },
   };
 });
 
-function toolsOf(stage: AgentStage, file: Agent | undefined, at: At) {
+function grantsOf(stage: AgentStage, file: Agent | undefined, at: At) {
   const listed = toolList(stage.allowed_tools) ?? [];
   const ofFile = (file?.tools ?? DEFAULT_TOOLS).filter((rule) => !file?.disallowedTools.includes(toolName(rule)));
   const granted = listed.length > 0 ? checkTools(listed, at.in('allowed_tools')) : ofFile;
   const readOnly = stage.read_only ?? !canEdit(granted);
-  return { readOnly, tools: readOnly ? granted.filter((rule) => !EDITING_TOOLS.includes(toolName(rule))) : granted };
+  const skills = namedIn(granted, ['Skill'], stage.skills ?? file?.skills);
+  const subagents = namedIn(granted, ['Agent', 'Task'], stage.subagents);
+  const others = granted.filter(
+    (rule) => !['Skill', 'Agent', 'Task', ...(readOnly ? EDITING_TOOLS : [])].includes(toolName(rule)),
+  );
+  const tools = [...others, ...(skills?.length === 0 ? [] : ['Skill']), ...(subagents?.length === 0 ? [] : ['Agent'])];
+  return { readOnly, tools, skills, subagents };
+}
+
+/** The names granted by a list, or by rules such as `Agent(a, b)`. The bare tool with no list grants any. */
+function namedIn(rules: string[], tools: string[], listed: string[] | undefined): string[] | undefined {
+  if (!listed && rules.some((rule) => tools.includes(rule))) return undefined;
+  const inRules = rules
+    .filter((rule) => tools.includes(toolName(rule)))
+    .flatMap((rule) => toolList(/\((.*)\)/.exec(rule)?.[1]) ?? []);
+  return [...inRules, ...(listed ?? [])];
 }
 
 function taskOf(
@@ -130,7 +158,7 @@ function inputOf(written: string, at: At, scope: StageScope, { projectDir }: Com
   const path = scope.known(template);
   if (path === undefined || /[*?]|:\/\//.test(path) || existsSync(resolve(projectDir, path))) return template;
   if (isPromised(written, path, scope)) return template;
-  if (scope.earlier().some(({ writes }) => writes))
+  if (scope.earlier().some(({ access }) => access === 'writes'))
     at.warn(`${path} does not exist yet, and no earlier stage names it.`);
   else at.error(`${path} does not exist, and no earlier stage can create it.`);
   return template;

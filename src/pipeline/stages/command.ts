@@ -1,17 +1,16 @@
-import { spawnSync } from 'node:child_process';
-import { own } from '../../program/own.ts';
 import { ESCALATION_CHOICES } from '../../program/program.ts';
-import type { CommandSpec } from '../../program/specs.ts';
+import { CHECK_TIMEOUTS, type CommandSpec } from '../../program/specs.ts';
 import { envValueProblem } from '../../templates/env-value.ts';
-import { suggest } from '../../templates/suggest.ts';
 import type { Compilation, StageScope, StageSource } from '../compilation.ts';
+import { namedCheck } from '../config.ts';
 import { filled, flag, IDENTIFIER, map, text, wrote } from '../fields.ts';
+import { checkScript } from '../script.ts';
 import type { Place } from '../sources.ts';
+import { treeRules } from '../tree-rules.ts';
 import type { At } from '../yaml-file.ts';
 import { gateNode } from './human-gate.ts';
 import { checkOutputNames, processShape, stageType, timeoutsOf } from './stage-type.ts';
 
-const DEFAULT_TIMEOUTS = { totalMs: 60 * 60_000 };
 const RETRIES = 2;
 const BUILT_IN_OUTPUTS = ['stdout', 'exit_code'];
 
@@ -28,10 +27,11 @@ export const command = stageType(
     const { at } = source;
     const script = scriptOf(stage, source, compilation);
     checkOutputNames(stage.outputs, BUILT_IN_OUTPUTS, at.in('outputs'));
+    const rules = treeRules(stage, stage.read_only ?? false, source, compilation);
     return {
-      outcomes: ['pass', 'fail'],
-      outputs: [...Object.keys(stage.outputs), ...BUILT_IN_OUTPUTS],
-      writes: true,
+      ...rules.declared,
+      outcomes: ['pass', 'fail', ...rules.outcomes],
+      outputs: [...Object.keys(stage.outputs), ...BUILT_IN_OUTPUTS, ...rules.outputs],
       mentions: [script, ...Object.values(stage.env)],
       build(scope) {
         const env = compileValues(stage.env, at.in('env'), scope);
@@ -41,11 +41,27 @@ export const command = stageType(
           if (problem) at.in('env', name).error(problem);
         }
         warnOfPlaceholders(stage.run ?? '', at.in('run'), scope);
+        const limits = rules.build(scope);
         if (script === undefined) return undefined;
-        const timeouts = timeoutsOf(stage, DEFAULT_TIMEOUTS);
-        const spec: CommandSpec = { kind: 'command', script, env, envFiles, outputs: stage.outputs, timeouts };
+        const timeouts = timeoutsOf(stage, CHECK_TIMEOUTS);
+        const spec: CommandSpec = {
+          kind: 'command',
+          check: stage.check,
+          script,
+          env,
+          envFiles,
+          outputs: stage.outputs,
+          timeouts,
+          ...limits,
+        };
         const cutOff = stage.retry ? undefined : cutOffGate(source.name, compilation);
-        return { kind: 'command', spec: compilation.keep(spec), reads: scope.reads(), retries: RETRIES, cutOff };
+        return {
+          kind: 'command',
+          spec: compilation.keep(spec),
+          reads: [...scope.reads(), ...rules.reads],
+          retries: RETRIES,
+          cutOff,
+        };
       },
     };
   },
@@ -59,22 +75,8 @@ function scriptOf(
   if (wrote(value, 'run') === wrote(value, 'check')) {
     at.in('type').error('A command needs either "run" or "check", and not both.');
   }
-  if (run !== undefined) checkSyntax(run, at.in('run'));
-  if (check === undefined) return run;
-  const script = own(config.checks, check);
-  if (script !== undefined) checkSyntax(script, config.at?.in('checks', check) ?? at);
-  else {
-    const fix = `Add it to gatewalk.yaml, as in: checks: { ${check}: npm test }`;
-    at.in('check').error(`The project has no check "${check}".${suggest(check, Object.keys(config.checks))} ${fix}`);
-  }
-  return script;
-}
-
-function checkSyntax(script: string, at: Place) {
-  // Only these can make a syntax error, and starting a shell for each of many plain commands adds up.
-  if (!/["'`(){};&|<>\\!]|\b(?:if|then|elif|else|fi|for|while|until|do|done|case|esac|in)\b/.test(script)) return;
-  const { status, stderr } = spawnSync('/bin/sh', ['-n'], { input: script, encoding: 'utf8', env: {} });
-  if (status) at.error(`This is not valid sh: ${stderr.trim().replace(/^\S*sh: (?:line )?/, 'line ')}`);
+  if (run !== undefined) checkScript(run, at.in('run'));
+  return check === undefined ? run : namedCheck(config, check, at.in('check'));
 }
 
 function compileValues(values: Record<string, string>, at: At, scope: StageScope) {

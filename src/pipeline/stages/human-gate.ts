@@ -34,7 +34,6 @@ export const humanGate = stageType(
     return {
       outcomes: choices,
       outputs: [],
-      writes: false,
       mentions: [stage.prompt],
       headless,
       build(scope) {

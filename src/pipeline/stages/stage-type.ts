@@ -3,6 +3,7 @@ import type { Timeouts } from '../../program/specs.ts';
 import type { Compilation, Declaration, StageSource } from '../compilation.ts';
 import { duration, fields, filled, flag, IDENTIFIER, list, map, name, readFields, text } from '../fields.ts';
 import { routesSchema } from '../routes.ts';
+import { treeRulesShape } from '../tree-rules.ts';
 import type { At } from '../yaml-file.ts';
 
 export const variablesSchema = map(text.nullable(), {
@@ -39,6 +40,7 @@ export function stageType<Shape extends z.ZodRawShape>(
 
 /** The keys of a stage that runs a process. */
 export const processShape = {
+  ...treeRulesShape,
   outputs: z
     .preprocess(
       (value) => (Array.isArray(value) ? Object.fromEntries(value.map((key) => [key, null])) : value),

@@ -5,8 +5,8 @@ import type { Dependencies } from './dependencies.ts';
 import { faultFrom, reportOf } from './process-step.ts';
 import { loadStep } from './step-context.ts';
 
-/** Work that the engine does itself: deciding a stage's `when`. */
-export async function runAction(dependencies: Dependencies, call: StepCall): Promise<Report> {
+/** Decides a stage's `when`. */
+export async function checkCondition(dependencies: Dependencies, call: StepCall): Promise<Report> {
   const store = dependencies.store.run(call.run);
   try {
     const { spec, values } = await loadStep<ConditionSpec>(dependencies, call);

@@ -1,0 +1,20 @@
+import type { ActionSpec } from '../../src/program/specs.ts';
+import type { Work } from '../process-step.ts';
+import { commit } from './commit.ts';
+import { pullRequest } from './pull-request.ts';
+import { reset, worktree } from './worktree.ts';
+
+const actions: { [Kind in ActionSpec['kind']]: Work<Extract<ActionSpec, { kind: Kind }>> } = {
+  commit,
+  pr: pullRequest,
+  reset,
+  worktree,
+};
+
+const actionFor = ({ kind }: ActionSpec) => actions[kind] as Work<ActionSpec>;
+
+/** Work that the engine does itself, with git. */
+export const actionWork: Work<ActionSpec> = {
+  label: (step) => actionFor(step.spec).label(step),
+  run: (step, attend) => actionFor(step.spec).run(step, attend),
+};

@@ -1,0 +1,72 @@
+import { writeFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { buildPrompt, buildReminder, GO_ON, STARTED_BEFORE, type Deliverables } from '../src/agents/prompt.ts';
+import { runtimes } from '../src/agents/runtimes/index.ts';
+import type { Guards } from '../src/program/guards.ts';
+import type { Job } from '../src/shim/protocol.ts';
+import { render } from '../src/templates/render.ts';
+import { briefingOf, notesDir, type AgentStep } from './agent-brief.ts';
+import type { Thread } from './agent-thread.ts';
+import { stepEnvironment } from './step-context.ts';
+
+/** `claude` refuses a budget of nothing. */
+const LEAST_USD = 0.000001;
+
+/** An agent that cannot edit is not held up by checks that it could not put right. */
+export function guardsOf({ spec, context: { guards } }: AgentStep): Guards {
+  return {
+    ...guards,
+    skills: spec.skills,
+    subagents: spec.subagents,
+    beforeFinish: spec.readOnly ? [] : guards.beforeFinish,
+  };
+}
+
+/** The agent's next process: the task, a reminder of what it left out, or a word to go on. */
+export async function agentJob(
+  step: AgentStep,
+  thread: Thread,
+  deliverables: Deliverables,
+  spentUsd: number,
+  dir: string,
+): Promise<Job> {
+  const { spec, context, call, cwd, manifest, workspace } = step;
+  const briefing = await briefingOf(step, thread.taskByFile ?? false);
+  const whole = () => [buildPrompt(briefing, deliverables), ...(thread.touched ? [STARTED_BEFORE] : [])].join('\n\n');
+  const next = () => (thread.problems ? buildReminder(thread.problems, deliverables) : GO_ON);
+  const prompt = thread.conversation && thread.briefed ? next() : whole();
+  await writeFile(join(dir, 'prompt.md'), prompt);
+  const { settingsFile, ...job } = await runtimes[context.runtime].job({
+    spec,
+    context,
+    stage: call.stage,
+    round: call.round,
+    role: render(spec.role, step.values),
+    prompt,
+    conversation: thread.conversation?.id,
+    writable: {
+      output: deliverables.savedForIt ? undefined : deliverables.output,
+      outputs: deliverables.outputs?.path,
+    },
+    readable: [manifest.artifactDir, notesDir(step), ...briefing.inputs.map((input) => resolve(cwd, input))],
+    maxUsd: call.maxUsd === undefined ? undefined : Math.max(LEAST_USD, call.maxUsd - spentUsd),
+    cwd,
+    env: stepEnvironment(step),
+    dir,
+  });
+  return {
+    ...job,
+    cwd,
+    timeouts: { ...spec.timeouts, totalMs: spec.timeouts.totalMs - thread.elapsedMs },
+    guarding: {
+      guards: guardsOf(step),
+      roots: [...new Set([cwd, manifest.projectDir])],
+      workspace: workspace && {
+        run: workspace.run,
+        repository: workspace.repository,
+        privateDir: workspace.privateDir,
+      },
+      settingsFile,
+    },
+  };
+}

@@ -1,0 +1,100 @@
+import { relative } from 'node:path';
+import { matcherFor } from '../src/guards/globs.ts';
+import type { Ending, Outcome } from '../src/program/messages.ts';
+import { own } from '../src/program/own.ts';
+import { OUT_OF_SCOPE } from '../src/program/program.ts';
+import type { Standing, StepEnd } from '../src/program/record.ts';
+import type { AgentSpec, CommandSpec, StepData, Template } from '../src/program/specs.ts';
+import { renderList } from '../src/templates/render.ts';
+import { undoCommits } from '../src/workspace/boundary.ts';
+import { headOf, listPaths } from '../src/workspace/git.ts';
+import { restoreWorktree } from '../src/workspace/worktree.ts';
+import { runScript } from '../src/shim/script-job.ts';
+import { fault } from './process-step.ts';
+import type { StepContext } from './step-context.ts';
+
+type RuledStep = StepContext<AgentSpec | CommandSpec>;
+
+/** An outcome before the tree has had its say. */
+export type Draft = Omit<Outcome, 'kind' | 'data'> & { data: StepData };
+
+export async function standingOf({ workspace }: StepContext): Promise<Standing> {
+  const [tree, head] = await Promise.all([
+    workspace?.recentSnapshot(),
+    workspace?.repository.start && headOf(workspace.git),
+  ]);
+  return { tree, head };
+}
+
+/** Takes the snapshot after a process, and undoes any commit that it made. */
+export async function settle({ workspace }: StepContext, before: Standing): Promise<Omit<StepEnd, 'ending'>> {
+  const [tree, undone] = await Promise.all([
+    workspace?.snapshot(),
+    workspace && before.head && undoCommits(workspace, before.head),
+  ]);
+  return { before, tree, undone: undone || undefined };
+}
+
+/** Voids a read-only step that changed the tree. A worktree is put back; in place, nothing is ever reverted. */
+export async function voidIfChanged(
+  step: RuledStep,
+  { before, tree }: Omit<StepEnd, 'ending'>,
+): Promise<Ending | undefined> {
+  const { spec, workspace, store, manifest, env } = step;
+  if (!spec.readOnly || !workspace || !before?.tree || !tree || tree === before.tree) return undefined;
+  const changed = listPaths(await workspace.changes(before.tree, tree));
+  const restored =
+    manifest.site.kind === 'worktree' &&
+    (await runScript(restoreWorktree(workspace, before.tree), env, new Promise(() => {})));
+  await workspace.snapshot();
+  const files = restored && restored.code === 0 ? 'They have been put back.' : 'They are left as they are.';
+  return fault(
+    store,
+    'unusable',
+    `The step is read-only, so its result is void: ${changed} changed while it ran. ${files} If a tool makes them, add them to .gitignore.`,
+  );
+}
+
+export const globsOf = (templates: Template[], { values }: StepContext) =>
+  templates.flatMap((each) => renderList(each, values));
+
+/** Gives the outcome, which is `out_of_scope` while any file that the stage may not change stands changed by it. */
+export async function applyScope(
+  step: RuledStep,
+  { before, tree }: Omit<StepEnd, 'ending'>,
+  draft: Draft,
+  output?: string,
+): Promise<Ending> {
+  const strays = before?.tree && tree ? await straysOf(step, before.tree, tree, output) : [];
+  if (strays.length === 0) return { ...draft, kind: 'outcome', data: await step.store.put(draft.data) };
+  const paths = strays.map(({ path }) => path);
+  const complaint = `These files may not be changed by this stage. Put them back as they were:\n${paths
+    .slice(0, 200)
+    .map((path) => `- ${path}`)
+    .join('\n')}`;
+  const feedback = `${complaint}\n\nOtherwise it ended in "${draft.outcome}":\n\n${draft.data.feedback}`;
+  const data: StepData = { ...draft.data, feedback, strays, outputs: { ...draft.data.outputs, out_of_scope: paths } };
+  return { ...draft, kind: 'outcome', outcome: OUT_OF_SCOPE, data: await step.store.put(data) };
+}
+
+async function straysOf(step: RuledStep, from: string, to: string, output: string | undefined) {
+  const { spec, workspace, call, store, cwd } = step;
+  if (!workspace || (!spec.scope && spec.protect.length === 0)) return [];
+  const inScope = spec.scope ? matcherFor(globsOf(spec.scope, step)) : () => true;
+  const isProtected = matcherFor(globsOf(spec.protect, step));
+  const isOwn = (path: string) => output !== undefined && path === relative(cwd, output);
+
+  // What the last round left out of scope is part of this round's starting tree, and would pass unseen.
+  const last = own(call.scope.stages, call.stage);
+  const earlier =
+    (last?.status === 'failed' && last.data ? (await store.get<StepData>(last.data)).strays : undefined) ?? [];
+  const origins = new Map(earlier.map(({ path, tree }) => [path, tree]));
+  const strays = [];
+  for (const tree of new Set([from, ...origins.values()])) {
+    const paths = (await workspace.changes(tree, to)).filter((path) => (origins.get(path) ?? from) === tree);
+    strays.push(
+      ...paths.filter((path) => !isOwn(path) && (isProtected(path) || !inScope(path))).map((path) => ({ path, tree })),
+    );
+  }
+  return strays;
+}

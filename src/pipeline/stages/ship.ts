@@ -1,0 +1,71 @@
+import type { Task } from '../../program/program.ts';
+import type { CommitSpec, PullRequestSpec } from '../../program/specs.ts';
+import type { Compilation, Declaration, StageScope } from '../compilation.ts';
+import { filled, flag, list } from '../fields.ts';
+import type { At } from '../yaml-file.ts';
+import { stageType } from './stage-type.ts';
+
+const RETRIES = 3;
+const SHIPPING: Omit<Declaration, 'build' | 'outputs'> = {
+  outcomes: ['pass', 'stale', 'fail'],
+  access: 'ships',
+  mentions: [],
+};
+
+function action(spec: CommitSpec | PullRequestSpec, scope: StageScope, { keep }: Compilation): Task {
+  return {
+    kind: 'action',
+    spec: keep(spec),
+    reads: [...new Set([...scope.reads(), ...spec.requires])],
+    retries: RETRIES,
+  };
+}
+
+function checkRequires(requires: string[], at: At, scope: StageScope) {
+  for (const [index, name] of requires.entries()) {
+    const stage = scope.stage(name, at.in(index));
+    if (stage?.common.when)
+      at.in(index).warn(`"${name}" has a condition. Whenever it is skipped, this stage is stale.`);
+  }
+  return requires;
+}
+
+const textOr = (text: string | undefined, at: At, scope: StageScope) =>
+  scope.prose(text ?? (scope.isVariable('task') ? '{task}' : '{pipeline_name}'), at);
+
+export const commit = stageType(
+  { message: filled.optional(), requires: list(filled).default([]) },
+  (stage, { at }, compilation) => ({
+    ...SHIPPING,
+    outputs: ['commit', 'branch'],
+    build(scope) {
+      const requires = checkRequires(stage.requires, at.in('requires'), scope);
+      return action(
+        { kind: 'commit', message: textOr(stage.message, at.in('message'), scope), requires },
+        scope,
+        compilation,
+      );
+    },
+  }),
+);
+
+export const pullRequest = stageType(
+  { title: filled.optional(), body: filled.optional(), draft: flag.default(false), requires: list(filled).default([]) },
+  (stage, { at }, compilation) => ({
+    ...SHIPPING,
+    outputs: ['url'],
+    build(scope) {
+      // It pushes what that stage committed, and so rests on what that stage required.
+      const committer = scope.earlier().findLast(({ type }) => type === 'commit');
+      if (!committer) at.in('type').error('A pull request needs a "commit" stage before it.');
+      const requires = [
+        ...new Set([
+          ...(committer ? [committer.name] : []),
+          ...checkRequires(stage.requires, at.in('requires'), scope),
+        ]),
+      ];
+      const [title, body] = [textOr(stage.title, at.in('title'), scope), scope.prose(stage.body ?? '', at.in('body'))];
+      return action({ kind: 'pr', title, body, draft: stage.draft, requires }, scope, compilation);
+    },
+  }),
+);

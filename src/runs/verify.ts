@@ -1,0 +1,73 @@
+import { resolve } from 'node:path';
+import { readConfig } from '../pipeline/config.ts';
+import { createSources } from '../pipeline/sources.ts';
+import { UsageError } from '../program/errors.ts';
+import { hasErrors, InvalidPipelineError } from '../program/problem.ts';
+import { suggest } from '../templates/suggest.ts';
+import { captureOnce } from '../workspace/capture.ts';
+import type { Git } from '../workspace/git.ts';
+import { findCheckout, type Checkout } from '../workspace/inspect.ts';
+import { describeSecrets, scanChanges } from '../workspace/secret-scan.ts';
+import { runHere } from './worktrees.ts';
+
+const SECRETS = 'secrets';
+
+export interface Verification {
+  name: string;
+  passed: boolean;
+  durationMs: number;
+  /** What it found, or what it printed. */
+  output: string;
+}
+
+export interface VerifyOptions {
+  projectDir?: string;
+  /** The scan covers what differs from this. Default: the configuration's `base`, else the remote's main branch, else HEAD. */
+  base?: string;
+}
+
+/** Runs the project's checks and the secret scan, or the named ones, on the files as they are. It needs no engine. */
+export async function* verify(names: string[], options: VerifyOptions): AsyncGenerator<Verification> {
+  const projectDir = resolve(options.projectDir ?? '.');
+  const sources = createSources();
+  const config = readConfig(projectDir, sources);
+  if (hasErrors(sources.problems())) throw new InvalidPipelineError(sources.problems());
+  const checkout = await findCheckout(projectDir, process.env);
+
+  const checks = new Map<string, () => Promise<{ passed: boolean; output: string }>>();
+  if (checkout) checks.set(SECRETS, () => scan(checkout, options.base ?? config.base, config.remote));
+  for (const [name, text] of Object.entries(config.checks)) {
+    checks.set(checks.has(name) ? `${name} (check)` : name, async () => {
+      const { code, how, output } = await runHere({ text, cwd: projectDir }, process.env);
+      return { passed: code === 0, output: `It ${how}.\n${output}`.trim() };
+    });
+  }
+  const unknown = names.find((name) => !checks.has(name));
+  if (unknown) throw new UsageError(`The project has no check "${unknown}".${suggest(unknown, checks.keys())}`);
+  if (checks.size === 0)
+    throw new UsageError(
+      `There is nothing to verify: ${projectDir} has no checks in gatewalk.yaml, and is not in git.`,
+    );
+  for (const [name, check] of checks) {
+    const start = Date.now();
+    if (names.length === 0 || names.includes(name)) yield { name, ...(await check()), durationMs: Date.now() - start };
+  }
+}
+
+async function scan({ git, prefix }: Checkout, base: string | undefined, remote: string) {
+  const [from, tree] = await Promise.all([
+    scanStart(git, base, remote),
+    captureOnce(git, { within: prefix, uncaptured: [], copied: [] }),
+  ]);
+  const secrets = await scanChanges(git, from, tree);
+  return { passed: secrets.length === 0, output: secrets.length > 0 ? describeSecrets(secrets) : '' };
+}
+
+async function scanStart(git: Git, base: string | undefined, remote: string) {
+  for (const candidate of base ? [`${remote}/${base}`, base] : [`${remote}/HEAD`, 'HEAD']) {
+    const found = await git.maybe(['merge-base', '--end-of-options', 'HEAD', candidate]);
+    if (found) return found;
+  }
+  if (base) throw new UsageError(`HEAD shares no history with "${base}" here. In a shallow clone, fetch it first.`);
+  return git(['hash-object', '-t', 'tree', '/dev/null']);
+}

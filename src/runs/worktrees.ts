@@ -1,0 +1,79 @@
+import { existsSync } from 'node:fs';
+import { cp } from 'node:fs/promises';
+import { join } from 'node:path';
+import { GatewalkError } from '../program/errors.ts';
+import type { Program } from '../program/program.ts';
+import type { Script } from '../program/site.ts';
+import type { RunContext } from '../program/specs.ts';
+import { runScript } from '../shim/script-job.ts';
+import { ifMissing } from '../store/files.ts';
+import { withoutRepository } from '../workspace/git.ts';
+import { historyOf, openWorkspace } from '../workspace/workspace.ts';
+import { addWorktree, copyFiles, restoreWorktree } from '../workspace/worktree.ts';
+import type { Session } from './session.ts';
+
+const SHOWN_OUTPUT = 4000;
+
+/** Runs a script from this process. Ctrl-C stops it, with all that it started. */
+export async function runHere(script: Script, env: Session['env']) {
+  const done = new AbortController();
+  const stop = new Promise<void>((resolve) => {
+    const listener = () => resolve();
+    process.on('SIGINT', listener).on('SIGTERM', listener);
+    done.signal.addEventListener('abort', () => process.off('SIGINT', listener).off('SIGTERM', listener));
+  });
+  return runScript(script, env, stop).finally(() => done.abort());
+}
+
+export async function runOrThrow({ env }: Session, what: string, script: Script) {
+  const { code, how, output } = await runHere(script, withoutRepository(env));
+  if (code !== 0) throw new GatewalkError(`${what} ${how}.\n${output.slice(-SHOWN_OUTPUT)}`.trim());
+}
+
+/** What the commands that work on a run's worktree need. Nothing for a run in place. */
+export async function worktreeOf(session: Session, id: string) {
+  const store = session.store.run(id);
+  const manifest = await store.manifest();
+  const { kind, repository } = manifest.site;
+  const branch = repository?.start?.branch;
+  if (kind !== 'worktree' || !repository?.start || !branch) return undefined;
+  return {
+    id,
+    store,
+    manifest,
+    repository,
+    branch,
+    fork: repository.start.fork,
+    history: historyOf(repository, session.env),
+    workspace: openWorkspace({ run: id, repository, privateDir: store.workspaceDir() }, session.env),
+    /** Where `clean` puts the ignored files that a tool cannot make again. */
+    keptDir: join(store.workspaceDir(), 'kept'),
+    exists: () => existsSync(join(repository.root, '.git')),
+  };
+}
+
+export type RunWorktree = NonNullable<Awaited<ReturnType<typeof worktreeOf>>>;
+
+/** Makes a worktree again that `clean`, or anything else, has removed. `tree` is the run's last snapshot. */
+export async function reviveWorktree(session: Session, run: RunWorktree, program: Program, tree: string) {
+  const { store, repository, branch, history, workspace, manifest } = run;
+  if (run.exists()) return;
+  session.notify(`Making the run's worktree again, in ${repository.root}`);
+  const cleaned = (await store.recordReader()()).findLast(({ type }) => type === 'cleaned' || type === 'run_opened');
+  const { commit, tree: last } = cleaned?.type === 'cleaned' ? cleaned : { commit: run.fork, tree };
+  if (!(await history.maybe(['rev-parse', '--verify', `refs/heads/${branch}`])))
+    await history(['branch', '--no-track', branch, commit]);
+  try {
+    await runOrThrow(session, 'git worktree', addWorktree(repository, repository.root, { branch }));
+    await copyFiles(repository, repository.root);
+    await workspace.snapshot();
+    await runOrThrow(session, 'Restoring the files', restoreWorktree(workspace, last));
+    await cp(run.keptDir, repository.root, { recursive: true, verbatimSymlinks: true }).catch(ifMissing);
+    const { setup } = (await store.get<RunContext>(program.context)).project;
+    if (setup) await runOrThrow(session, 'The set-up command', { text: setup, cwd: manifest.site.dir });
+  } catch (error) {
+    // Half-made, it would be taken for the run's files.
+    await history.maybe(['worktree', 'remove', '--force', '--force', repository.root]);
+    throw error;
+  }
+}

@@ -1,0 +1,95 @@
+import { randomUUID } from 'node:crypto';
+import { copyFile, link, mkdir, mkdtemp, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { ifMissing } from '../store/files.ts';
+import { GitError, type Git } from './git.ts';
+
+/** What `git add --ignore-errors` may pass over: git could not commit these either. */
+const HARMLESS = /^(?:warning|hint): |does not have a commit checked out|Permission denied$|unable to index file/;
+
+export interface Coverage {
+  /** The folder to look at, from the top. Empty for the whole repository. */
+  within: string;
+  /** Files and folders to leave out, from the top. */
+  uncaptured: string[];
+  /** Those of them that must stay out even if someone has staged them. */
+  copied: string[];
+}
+
+export const privateIndex = (privateDir: string) => join(privateDir, 'index');
+
+/** The git tree of the files as they are now. It works on an index of its own, and only reads the workspace's. */
+export async function captureTree(
+  git: Git,
+  privateDir: string,
+  { within, uncaptured, copied }: Coverage,
+): Promise<string> {
+  const kept = privateIndex(privateDir);
+  const ignoredFile = join(privateDir, 'tracked-but-ignored');
+  // Each call works on its own name for the index, so that steps which end together need no lock.
+  const draft = `${kept}.${randomUUID()}`;
+  const env = { GIT_INDEX_FILE: draft };
+  const pathspecs = [`:(literal)${within || '.'}`, ...uncaptured.flatMap(exclusions)];
+  const writeTree = () => git(['write-tree'], env);
+  const ignored = () => git(['ls-files', '-z', '--cached', '--ignored', '--exclude-standard'], env);
+
+  async function add() {
+    await git(['add', '--all', '--ignore-errors', '--', ...pathspecs], env).catch((error: unknown) => {
+      if (!(error instanceof GitError && error.said && error.said.split('\n').every((line) => HARMLESS.test(line))))
+        throw error;
+    });
+  }
+
+  async function afresh() {
+    await mkdir(privateDir, { recursive: true });
+    await rm(draft, { force: true });
+    await seed(git, draft);
+    // The compact format is quicker to write, and a split index would leave files in the user's repository.
+    await git(['update-index', '--index-version=4', '--no-split-index'], env);
+    if (copied.length > 0)
+      await git(['--literal-pathspecs', 'rm', '-rfq', '--cached', '--ignore-unmatch', '--', ...copied], env);
+    await writeFile(ignoredFile, await ignored());
+    await add();
+    return writeTree();
+  }
+
+  /** An index never drops a file by itself, so one that has come to be ignored would be in every later tree. */
+  async function onward() {
+    await link(kept, draft);
+    await add();
+    const [tree, now, before] = await Promise.all([writeTree(), ignored(), readFile(ignoredFile, 'utf8')]);
+    return now === before ? tree : undefined;
+  }
+
+  try {
+    // Starting afresh also gets past a file that vanished while git was reading it.
+    const tree = (await onward().catch(() => undefined)) ?? (await afresh());
+    await rename(draft, kept).catch(ifMissing);
+    return tree;
+  } finally {
+    await rm(draft, { force: true });
+  }
+}
+
+/** A tree for a caller that keeps no index. */
+export async function captureOnce(git: Git, coverage: Coverage): Promise<string> {
+  const dir = await mkdtemp(join(tmpdir(), 'gatewalk-'));
+  return captureTree(git, dir, coverage).finally(() => rm(dir, { recursive: true, force: true }));
+}
+
+/** As globs from the first letter on, because git complains when a literal pathspec names an ignored file. */
+function exclusions(path: string) {
+  const glob = `:(exclude,glob)${path.replace(/^.|[\\*?[\]]/gsu, '\\$&')}`;
+  return [glob, `${glob}/**`];
+}
+
+/** From an empty index, files that are tracked but ignored would vanish. */
+async function seed(git: Git, draft: string) {
+  const index = resolve(git.cwd, await git(['rev-parse', '--git-path', 'index']));
+  const stats = await stat(index).catch(ifMissing);
+  if (!stats) return;
+  await copyFile(index, draft);
+  // Git goes by the index's own time to tell which entries it may trust.
+  await utimes(draft, stats.atime, stats.mtime);
+}
