@@ -25,7 +25,7 @@ const buildCli = () =>
   build({
     ...shared,
     entryPoints: { gatewalk: 'src/cli/main.ts' },
-    external: ['@temporalio/worker', '@temporalio/activity'],
+    external: ['@temporalio/worker', '@temporalio/activity', '@temporalio/envconfig'],
     minify: true,
   });
 

@@ -2,9 +2,9 @@ import { proxyActivities, proxyLocalActivities } from '@temporalio/workflow';
 import type { Activities } from '../activities/index.ts';
 import type { StepCall } from '../src/program/messages.ts';
 
-/** Work on the store alone, quick enough to run inside the workflow task. */
+/** Work on the store, and at most a snapshot: quick enough to run inside the workflow task. */
 export const bookkeeping = proxyLocalActivities<Activities>({
-  startToCloseTimeout: '1 minute',
+  startToCloseTimeout: '10 minutes',
   retry: { maximumInterval: '30 seconds' },
 });
 

@@ -1,8 +1,10 @@
+import { wantedCalls } from '../../workflows/interpreter/run.ts';
 import { GatewalkError } from '../program/errors.ts';
 import { PAUSE_SIGNAL, PROCEED_SIGNAL, STATE_QUERY } from '../program/messages.ts';
 import type { Program } from '../program/program.ts';
 import type { RunState } from '../program/state.ts';
 import { isLive } from '../program/summary.ts';
+import { stopLaunches } from '../shim/launcher.ts';
 import { isNamed, type Execution } from './executions.ts';
 import type { Session } from './session.ts';
 import { requireExecution, viewRun, waitForRun, type RunView } from './view.ts';
@@ -54,6 +56,7 @@ export async function cancelRun(session: Session, id: string): Promise<RunView> 
     const view = await confirm(session, id, () => false);
     return view.status === 'paused' ? cancelRun(session, id) : view;
   }
+  if (execution.terminated) await clearUp(session, execution);
   if (execution.summary.status !== 'paused') return viewRun(session, id);
   // Only an execution can change what a run's status is.
   const { execute } = await import('./execute.ts');
@@ -61,6 +64,15 @@ export async function cancelRun(session: Session, id: string): Promise<RunView> 
   const program = await session.store.run(id).get<Program>(state.program);
   await execute(session, program, { ...state, epoch: state.epoch + 1, halt: { status: 'cancelled', drain: false } });
   return confirm(session, id, () => false);
+}
+
+/** A terminated execution had no chance to stop its steps, or to forget its environment. */
+async function clearUp(session: Session, execution: Execution) {
+  const store = session.store.run(execution.summary.id);
+  const [state, claim] = await Promise.all([closedState(session, execution), store.currentEpoch()]);
+  const calls = wantedCalls(await store.get<Program>(state.program), state);
+  await Promise.all(calls.map(({ id, attempt }) => stopLaunches(store.stepDir(id), attempt)));
+  if (claim) await session.environments.remove(claim.ticket);
 }
 
 /** A terminated execution kept no final state, so it is asked: the worker replays its history. */

@@ -1,3 +1,4 @@
+import { realpathSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { basename, join, relative } from 'node:path';
 import which from 'which';
@@ -5,6 +6,7 @@ import type { Compiled } from '../pipeline/compile.ts';
 import { GatewalkError } from '../program/errors.ts';
 import type { Repository, Site } from '../program/site.ts';
 import type { RunContext } from '../program/specs.ts';
+import { isFile } from '../store/read-text.ts';
 import { branchOf, gitIn, listPaths, withoutRepository, type Git } from '../workspace/git.ts';
 import {
   findCheckout,
@@ -25,6 +27,17 @@ const MAX_SLUG = 40;
 const inside = (top: string, paths: string[]) =>
   paths.map((path) => relative(top, path)).filter((path) => path && !/^\.\.(?:\/|$)/.test(path));
 
+/** As after `gatewalk run > run.log`. Such a file grows during every step, and is not the step's doing. */
+function ownOutputFiles() {
+  return ['/dev/fd/1', '/dev/fd/2'].filter(isFile).flatMap((link) => {
+    try {
+      return realpathSync(link);
+    } catch {
+      return [];
+    }
+  });
+}
+
 /** Decides where a run works, and refuses a checkout that it could not work from. A worktree's branch is made here. */
 export async function planSite(session: Session, id: string, projectDir: string, compiled: Compiled): Promise<Site> {
   const { context, artifactDir } = compiled;
@@ -40,7 +53,7 @@ export async function planSite(session: Session, id: string, projectDir: string,
 
   const { git, prefix } = checkout;
   const copied = await untrackedFiles(checkout, context.project.copy);
-  const uncaptured = [...copied, ...inside(git.cwd, [artifactDir, session.home.dir])];
+  const uncaptured = [...copied, ...inside(git.cwd, [artifactDir, session.home.dir, ...ownOutputFiles()])];
   const repository: Repository = {
     root: git.cwd,
     checkout: git.cwd,
@@ -152,7 +165,7 @@ async function ownRepository(
     prefix: '',
     gitDir,
     within: '',
-    uncaptured: inside(dir, [artifactDir, home.dir]),
+    uncaptured: inside(dir, [artifactDir, home.dir, ...ownOutputFiles()]),
     copied: [],
   };
 }

@@ -39,6 +39,14 @@ describe('cancel', () => {
     expect(processesOfRun(world, id)).toEqual([]);
   });
 
+  test('stops the steps of a run that was terminated in Temporal', async () => {
+    const project = await world.project({ pipeline: { stages: [command('work', HOLD)] } });
+    const id = await project.detach();
+    await until(() => project.read('started'));
+    await world.temporal('workflow', 'terminate', '--workflow-id', id);
+    expect([(await project.gw('cancel', id)).code, processesOfRun(world, id)]).toEqual([0, []]);
+  });
+
   test('ends a paused run, and refuses one that has passed', async () => {
     const project = await world.project({ pipeline: { stages: [gate('ask')] } });
     const id = await project.detach();

@@ -2,6 +2,7 @@ import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { bash, write } from '../support/model.js';
 import { until, writeFiles } from '../support/scratch.js';
+import { CLI } from '../support/tools.js';
 import { agent, command, createWorld, gate, HOLD, statuses } from '../support/world.js';
 
 const world = createWorld();
@@ -340,6 +341,14 @@ describe('read-only and scope, on the tree', () => {
     expect(readIn(view, 'sneaky.txt')).toBe(left);
     expect((await project.json('resume', view.id)).status).toBe('passed');
     expect(project.requests.at(-1).turn).toBe(0);
+  });
+
+  test("the run's own log in the project is not held against a read-only step", async () => {
+    const project = await world.project({
+      pipeline: { stages: [command('look', 'until grep -q look run.log; do sleep 0.05; done', { read_only: true })] },
+    });
+    const script = `node '${CLI}' run -f pipeline.yaml > run.log`;
+    expect((await world.launch('sh', ['-c', script], { cwd: project.dir }).done).code).toBe(0);
   });
 
   test('edits outside a scope from an earlier stage stay named until they are put back', async () => {
