@@ -5,11 +5,12 @@ import { own } from '../src/program/own.ts';
 import { OUT_OF_SCOPE } from '../src/program/program.ts';
 import type { Standing, StepEnd } from '../src/program/record.ts';
 import type { AgentSpec, CommandSpec, StepData, Template } from '../src/program/specs.ts';
+import { runScript } from '../src/shim/script-job.ts';
 import { renderList } from '../src/templates/render.ts';
 import { undoCommits } from '../src/workspace/boundary.ts';
 import { headOf, listPaths } from '../src/workspace/git.ts';
+import { refsOf } from '../src/workspace/workspace.ts';
 import { restoreWorktree } from '../src/workspace/worktree.ts';
-import { runScript } from '../src/shim/script-job.ts';
 import { fault } from './process-step.ts';
 import type { StepContext } from './step-context.ts';
 
@@ -28,31 +29,38 @@ export async function standingOf({ workspace }: StepContext): Promise<Standing> 
 
 /** Takes the snapshot after a process, and undoes any commit that it made. */
 export async function settle({ workspace }: StepContext, before: Standing): Promise<Omit<StepEnd, 'ending'>> {
-  const [tree, undone] = await Promise.all([
+  const [tree, leftOn] = await Promise.all([
     workspace?.snapshot(),
     workspace && before.head && undoCommits(workspace, before.head),
   ]);
-  return { before, tree, undone: undone || undefined };
+  return {
+    before,
+    tree,
+    undone: leftOn ? true : undefined,
+    switchedTo: leftOn === before.head?.ref ? undefined : leftOn,
+  };
 }
 
-/** Voids a read-only step that changed the tree. A worktree is put back; in place, nothing is ever reverted. */
+/** Voids a step that left the run's branch, or changed the tree while read-only. Only a worktree is put back. */
 export async function voidIfChanged(
   step: RuledStep,
-  { before, tree }: Omit<StepEnd, 'ending'>,
+  { before, tree, switchedTo }: Omit<StepEnd, 'ending'>,
 ): Promise<Ending | undefined> {
   const { spec, workspace, store, manifest, env } = step;
-  if (!spec.readOnly || !workspace || !before?.tree || !tree || tree === before.tree) return undefined;
-  const changed = listPaths(await workspace.changes(before.tree, tree));
+  if (!workspace || !before?.tree || !tree || !(switchedTo || (spec.readOnly && tree !== before.tree)))
+    return undefined;
+  const why = switchedTo
+    ? `it switched to ${switchedTo.replace('refs/heads/', '')}, where any commit that it made still is. The run is back on its branch.`
+    : `it is read-only, and ${listPaths(await workspace.changes(before.tree, tree))} changed while it ran. If a tool makes such files, ignore them in git.`;
   const restored =
     manifest.site.kind === 'worktree' &&
     (await runScript(restoreWorktree(workspace, before.tree), env, new Promise(() => {})));
   await workspace.snapshot();
-  const files = restored && restored.code === 0 ? 'They have been put back.' : 'They are left as they are.';
-  return fault(
-    store,
-    'unusable',
-    `The step is read-only, so its result is void: ${changed} changed while it ran. ${files} If a tool makes them, add them to .gitignore.`,
-  );
+  const files =
+    restored && restored.code === 0
+      ? `The files have been put back, and what was there is kept as ${refsOf(workspace.run)}/${tree}`
+      : 'The files are left as they are, and a resume goes on with them.';
+  return fault(store, 'unusable', `The step's result is void: ${why}\n${files}`);
 }
 
 export const globsOf = (templates: Template[], { values }: StepContext) =>

@@ -32,6 +32,9 @@ export const commit: Work<CommitSpec> = {
       },
 
       async job({ tree }, dir) {
+        // The commit replaces the index, which may hold the only copy of something that the user staged.
+        const staged = await workspace.git.maybe(['write-tree']);
+        if (staged) await workspace.keep(staged);
         const text = render(spec.message, values).trim() || step.manifest.pipeline;
         const message = commitMessage(text, context.project.commit, call.run, await describeWaivers(step));
         return scriptJob(commitScript(workspace, tree, message), dir, stepEnvironment(step));

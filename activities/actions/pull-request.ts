@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import type { PullRequestSpec } from '../../src/program/specs.ts';
 import { conclusionOf, scriptJob } from '../../src/shim/script-job.ts';
 import { render } from '../../src/templates/render.ts';
-import { objectionTo, splitMessage } from '../../src/workspace/commit.ts';
+import { splitMessage } from '../../src/workspace/commit.ts';
 import { listPaths, treeOf, type Head } from '../../src/workspace/git.ts';
+import { describeSecrets, scanCommits, unpushedCommits } from '../../src/workspace/secret-scan.ts';
 import { cutShort, fault, launchOnce, outcomeOf, type Work } from '../process-step.ts';
 import { stepEnvironment } from '../step-context.ts';
 import { committable, ownBranch } from './own-branch.ts';
@@ -41,11 +42,12 @@ export const pullRequest: Work<PullRequestSpec> = {
         const stale =
           loose.length > 0 ? `Not all is committed: ${listPaths(loose)}.` : await staleness(step, spec.requires, tree);
         if (stale) return end('stale', stale);
-        const objection =
-          head.commit === start.fork
-            ? 'The run has committed nothing.'
-            : await objectionTo(workspace.git, start.fork, tree);
-        return objection ? end('fail', objection) : before;
+        if (head.commit === start.fork) return end('fail', 'The run has committed nothing.');
+        const secrets = await scanCommits(
+          workspace.git,
+          await unpushedCommits(workspace.git, context.project.remote, start.fork, head.commit),
+        );
+        return secrets.length > 0 ? end('fail', describeSecrets(secrets)) : before;
       },
 
       async job({ head }, dir) {

@@ -5,6 +5,9 @@ import { gitCommand } from './git-command.ts';
 import { hasFlag, readOptions } from './options.ts';
 import type { SimpleCommand } from './shell.ts';
 
+/** Looking for a forbidden statement is not running it. */
+const SEARCHERS = ['grep', 'egrep', 'rg', 'ag'];
+
 /** The built-in rules and the project's `denyCommands`, both of which `allowCommands` can lift. */
 export function commandRefusal(policy: ToolPolicy, command: SimpleCommand): string | undefined {
   const { wrapper, words, input } = command;
@@ -25,10 +28,13 @@ export function boundaryRefusal(command: SimpleCommand): string | undefined {
   }
 
   const git = gitCommand(command);
-  if (!git || hasFlag(git, '--help', '-h')) return undefined;
+  if (!git || hasFlag(git, '--help', '-h', '--dry-run')) return undefined;
   const { subcommand } = git;
   if (subcommand === 'stash' && !['list', 'show'].includes(git.operands[0] ?? '')) {
     return "`git stash` is refused: the stash is shared with the user's checkout. Use `git diff` or `git show HEAD:<path>` to see the earlier code.";
+  }
+  if (subcommand === 'switch' || (subcommand === 'checkout' && hasFlag(git, '-b', '-B', '--orphan', '--detach'))) {
+    return 'Changing branches is refused: the pipeline commits to the branch that you are on.';
   }
   const commitsNothing =
     hasFlag(git, '--no-commit', '--abort', '--quit') ||
@@ -72,7 +78,8 @@ function deniedByProject(policy: ToolPolicy, words: string[], input: string[], p
   const rule = policy.denyCommands.find((each) =>
     'words' in each
       ? each.words.every(has)
-      : [words.join(' '), ...input].some((text) => new RegExp(each.pattern, 'i').test(text)),
+      : !SEARCHERS.includes(program ?? '') &&
+        [words.join(' '), ...input].some((text) => new RegExp(each.pattern, 'i').test(text)),
   );
   if (!rule) return undefined;
   const what = 'words' in rule ? `with \`${rule.words.join(' ')}\`` : `that match /${rule.pattern}/`;
@@ -80,7 +87,8 @@ function deniedByProject(policy: ToolPolicy, words: string[], input: string[], p
 }
 
 function matchesWhole(allowed: string[], words: string[]): boolean {
-  const matches = (glob: string, word = '') =>
+  const asPath = (word = '') => word.replace(/^\.\/(?=[^/])|(?<=[^/])\/$/g, '');
+  const matches = (glob: string, word: string) =>
     glob === word || (glob !== '' && picomatch.isMatch(word, glob, { dot: true, nonegate: true }));
-  return allowed.length === words.length && allowed.every((glob, at) => matches(glob, words[at]));
+  return allowed.length === words.length && allowed.every((glob, at) => matches(asPath(glob), asPath(words[at])));
 }

@@ -8,7 +8,7 @@ import { expandFolder, type SimpleCommand } from './shell.ts';
 
 const MAX_PATH = 4096;
 const MAX_ALTERNATIVES = 64;
-const OPENS_NOTHING = new Set(['echo', 'printf', 'test', '[', 'export', 'local', 'basename', 'dirname']);
+const OPENS_NOTHING = new Set(['echo', 'printf', 'ls', 'stat', 'test', '[', 'export', 'local', 'basename', 'dirname']);
 const TEXT_VALUED = '--exclude --exclude-dir --ignore --ignore-pattern --message --grep --title --body --regexp';
 const GREP_VALUED = '-e -f -A -B -C -m --file --include --max-count --context';
 /** Programs whose first operand is a pattern or a script, each with its flags that take a value. */

@@ -38,6 +38,8 @@ export interface StepEnd {
   tree?: string;
   /** Whether a commit that it made was undone. */
   undone?: boolean;
+  /** The ref that it left HEAD on, if that was not the run's. */
+  switchedTo?: string;
   /** Whether it is a check that had already passed on this tree, and did not run again. */
   reused?: boolean;
   /** For a command: the `Script` that ran, so that `land` can put a merged tree to the same check. */

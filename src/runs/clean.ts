@@ -4,7 +4,7 @@ import { basename, join } from 'node:path';
 import { messageOf } from '../program/errors.ts';
 import { isLive } from '../program/summary.ts';
 import { headOf, isAncestor, listPaths } from '../workspace/git.ts';
-import { dirtySubmodules, REGENERATED } from '../workspace/inspect.ts';
+import { dirtySubmodules, movedRepositories, REGENERATED } from '../workspace/inspect.ts';
 import type { Session } from './session.ts';
 import { listRuns, viewRun } from './view.ts';
 import { worktreeOf, type RunWorktree } from './worktrees.ts';
@@ -63,12 +63,11 @@ async function cleanOne(run: RunWorktree, dryRun: boolean | undefined) {
 
 /** A snapshot holds only a pointer to a submodule or a nested repository. Their own objects go with the worktree. */
 async function nestedWork({ workspace: { git }, fork }: RunWorktree, tree: string) {
-  const [changes, dirty, untracked] = await Promise.all([
-    git.list(['diff-tree', '-r', '-z', '--raw', '--no-renames', fork, tree]),
+  const [moved, dirty, untracked] = await Promise.all([
+    movedRepositories(git, fork, tree),
     dirtySubmodules(git),
     git.list(['ls-files', '-z', '--others', '--exclude-standard']),
   ]);
-  const moved = changes.filter((_, index) => index % 2 === 1 && changes[index - 1]?.split(' ')[1] === '160000');
   return [
     ...new Set([
       ...moved,

@@ -7,7 +7,7 @@ import type { Script } from '../program/site.ts';
 import type { RunContext, Spec } from '../program/specs.ts';
 import type { RunState } from '../program/state.ts';
 import { commitMessage, commitScript, confirmCommit, objectionTo } from '../workspace/commit.ts';
-import { branchOf, gitIn, headOf, isAncestor, listPaths, treeOf, type Git } from '../workspace/git.ts';
+import { branchOf, changedPaths, gitIn, headOf, isAncestor, listPaths, treeOf, type Git } from '../workspace/git.ts';
 import { findCheckout, settledHead } from '../workspace/inspect.ts';
 import { describeSecrets, scanChanges } from '../workspace/secret-scan.ts';
 import { addWorktree, copyFiles } from '../workspace/worktree.ts';
@@ -61,7 +61,8 @@ export async function landRun(session: Session, id: string, { squash }: { squash
   const git = await targetOf(session, run);
   const head = await settledHead(git);
 
-  const source = await sourceOf(session, run, { state, program, context, waivers });
+  const checks = await checksOf(session, run, program, state, context);
+  const source = await sourceOf(session, run, { state, program, context, waivers, checks });
   const landing = {
     id,
     branch: run.branch,
@@ -78,15 +79,13 @@ export async function landRun(session: Session, id: string, { squash }: { squash
   const secrets = await scanChanges(git, run.fork, source);
   if (secrets.length > 0) throw new GatewalkError(describeSecrets(secrets));
 
-  const checks = await checksOf(run, program, state, context);
   const owed = (tree: string) => checks.filter(({ passed }) => passed !== tree);
   const isDirect =
     !squash && (await isAncestor(git, head.commit, source)) && owed(await treeOf(git, source)).length === 0;
   const { commit, checked } = isDirect
     ? { commit: source, checked: [] }
     : await mergeAside(session, run, { onto: head.commit, source, squash, setup: context.project.setup, owed });
-  if (checks.length === 0 && !isDirect)
-    session.notify('The merged files were not checked: neither the run nor gatewalk.yaml has a check.');
+  if (checks.length === 0 && !isDirect) session.notify('The merged files were not checked: there is no check to run.');
   if ((await headOf(git)).ref !== head.ref)
     throw new GatewalkError('You switched branches meanwhile, so nothing was landed.');
   await git(['merge', '--quiet', '--ff-only', '--no-autostash', '--no-overwrite-ignore', commit]);
@@ -106,9 +105,9 @@ async function targetOf({ env, home }: Session, { history }: RunWorktree): Promi
 async function sourceOf(
   session: Session,
   run: RunWorktree,
-  facts: { state: RunState; program: Program; context: RunContext; waivers: string[] },
+  facts: { state: RunState; program: Program; context: RunContext; waivers: string[]; checks: Check[] },
 ) {
-  const { state, program, context, waivers } = facts;
+  const { state, program, context, waivers, checks } = facts;
   const { workspace, history, branch, id } = run;
   if (!context.ships.commit || !(await history.maybe(['rev-parse', '--verify', `refs/heads/${branch}`]))) {
     await reviveWorktree(session, run, program, state.workspace.tree ?? run.fork);
@@ -116,6 +115,19 @@ async function sourceOf(
   const tip = await history(['rev-parse', `refs/heads/${branch}`]);
   const tree = run.exists() ? await workspace.snapshot() : undefined;
   const loose = tree ? await workspace.changes(await treeOf(history, tip), tree) : [];
+  const edited = await changedPaths(
+    history,
+    lastPassed(state, context, program) ?? tip,
+    (context.ships.commit ? undefined : tree) ?? tip,
+  );
+  if (edited.length > 0) {
+    const what = `${listPaths(edited, 5)} changed after the run passed`;
+    if (checks.length === 0)
+      throw new GatewalkError(
+        `${what}, and there is no check to put that to. Commit and merge ${branch} yourself, or put it back.`,
+      );
+    session.notify(`${what}.`);
+  }
   if (!tree || loose.length === 0) return tip;
   if (context.ships.commit) {
     session.notify(`The run did not commit its changes to ${listPaths(loose, 5)}. They stay in ${workspace.git.cwd}`);
@@ -137,8 +149,20 @@ async function sourceOf(
   );
 }
 
+/** The tree that the run stands behind: the last that it committed or, with no commit stage, the one that it ended on. */
+function lastPassed(state: RunState, { ships }: RunContext, program: Program) {
+  const results = finalResults(program, state);
+  const shipped = stagesOf(program)
+    .filter(({ node }) => node.kind === 'action')
+    .map(({ name }) => results.get(name));
+  return ships.commit
+    ? shipped.findLast((result) => result?.status === 'passed' && result.tree)?.tree
+    : state.workspace.tree;
+}
+
 /** The run's own checks: the commands that passed and are named checks, or are required by a commit. Failing those, the project's. */
 async function checksOf(
+  { notify }: Session,
   { store }: RunWorktree,
   program: Program,
   state: RunState,
@@ -157,18 +181,21 @@ async function checksOf(
   );
   const [results, record] = [finalResults(program, state), await store.recordReader()()];
   const checks: Check[] = [];
-  let hasOwn = false;
+  const waived: (string | undefined)[] = [];
   for (const { name, spec } of stages) {
     if (spec?.kind !== 'command' || !(spec.check || required.includes(name) || within.has(name))) continue;
-    hasOwn = true;
     const result = results.get(name);
+    if (result?.status === 'waived') waived.push(spec.check);
+    if (result?.status === 'waived') notify(`"${name}" was waived in the run, so it is not run on the merged files.`);
     const ran = record.filter((entry) => entry.type === 'step_ended').findLast(({ step }) => step === result?.step);
     if (result?.status === 'passed' && ran?.script)
       checks.push({ name, script: await store.get(ran.script), passed: result.unsteady ? undefined : result.tree });
   }
-  return hasOwn
+  return checks.length > 0
     ? checks
-    : Object.entries(project.checks).map(([name, text]) => ({ name, script: { text }, passed: state.workspace.tree }));
+    : Object.entries(project.checks)
+        .filter(([name]) => !waived.includes(name))
+        .map(([name, text]) => ({ name, script: { text }, passed: state.workspace.tree }));
 }
 
 /** Merges and checks in a scratch worktree, so that a conflict or a failure leaves no trace. */

@@ -17,6 +17,7 @@ import {
   untrackedFiles,
   type Checkout,
 } from '../workspace/inspect.ts';
+import { unpushedCommits } from '../workspace/secret-scan.ts';
 import { historyOf } from '../workspace/workspace.ts';
 import type { Session } from './session.ts';
 
@@ -67,6 +68,13 @@ export async function planSite(session: Session, id: string, projectDir: string,
   const head = await settledHead(git);
   const [loose] = await Promise.all([uncommitted(git, uncaptured), requireTools(session, git, context)]);
   const start = { fork: head.commit, branch: branchOf(head), base: context.project.base ?? branchOf(head) };
+  const ahead = context.ships.pr
+    ? (await unpushedCommits(git, context.project.remote, head.commit, head.commit)).length
+    : 0;
+  if (ahead > 0)
+    session.notify(
+      `The pull request will also publish ${ahead} of your commits that ${context.project.remote} does not have yet.`,
+    );
   if (context.workspace === 'in_place') {
     refuseInPlace(loose, start, context);
     return { kind: 'in_place', dir: projectDir, repository: { ...repository, start } };

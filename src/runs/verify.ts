@@ -5,7 +5,7 @@ import { UsageError } from '../program/errors.ts';
 import { hasErrors, InvalidPipelineError } from '../program/problem.ts';
 import { suggest } from '../templates/suggest.ts';
 import { captureOnce } from '../workspace/capture.ts';
-import type { Git } from '../workspace/git.ts';
+import { emptyTree, type Git } from '../workspace/git.ts';
 import { findCheckout, type Checkout } from '../workspace/inspect.ts';
 import { describeSecrets, scanChanges } from '../workspace/secret-scan.ts';
 import { runHere } from './worktrees.ts';
@@ -16,6 +16,7 @@ export interface Verification {
   name: string;
   passed: boolean;
   durationMs: number;
+  covers?: string;
   /** What it found, or what it printed. */
   output: string;
 }
@@ -55,19 +56,27 @@ export async function* verify(names: string[], options: VerifyOptions): AsyncGen
 }
 
 async function scan({ git, prefix }: Checkout, base: string | undefined, remote: string) {
-  const [from, tree] = await Promise.all([
+  const [{ from, name }, tree] = await Promise.all([
     scanStart(git, base, remote),
     captureOnce(git, { within: prefix, uncaptured: [], copied: [] }),
   ]);
   const secrets = await scanChanges(git, from, tree);
-  return { passed: secrets.length === 0, output: secrets.length > 0 ? describeSecrets(secrets) : '' };
+  return {
+    passed: secrets.length === 0,
+    covers: `changes since ${name}`,
+    output: secrets.length > 0 ? describeSecrets(secrets) : '',
+  };
 }
 
 async function scanStart(git: Git, base: string | undefined, remote: string) {
-  for (const candidate of base ? [`${remote}/${base}`, base] : [`${remote}/HEAD`, 'HEAD']) {
-    const found = await git.maybe(['merge-base', '--end-of-options', 'HEAD', candidate]);
-    if (found) return found;
+  const usual = ['HEAD', 'main', 'master'].map((branch) => `${remote}/${branch}`);
+  for (const name of base ? [`${remote}/${base}`, base] : [...usual, 'HEAD']) {
+    const from = await git.maybe(['merge-base', '--end-of-options', 'HEAD', name]);
+    if (from) return { from, name };
   }
-  if (base) throw new UsageError(`HEAD shares no history with "${base}" here. In a shallow clone, fetch it first.`);
-  return git(['hash-object', '-t', 'tree', '/dev/null']);
+  if (base)
+    throw new UsageError(
+      `There is no "${base}" here that HEAD shares history with. A shallow clone may need to fetch it.`,
+    );
+  return { from: await emptyTree(git), name: 'the start' };
 }

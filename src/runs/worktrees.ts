@@ -71,6 +71,7 @@ export async function reviveWorktree(session: Session, run: RunWorktree, program
     await cp(run.keptDir, repository.root, { recursive: true, verbatimSymlinks: true }).catch(ifMissing);
     const { setup } = (await store.get<RunContext>(program.context)).project;
     if (setup) await runOrThrow(session, 'The set-up command', { text: setup, cwd: manifest.site.dir });
+    await workspace.snapshot();
   } catch (error) {
     // Half-made, it would be taken for the run's files.
     await history.maybe(['worktree', 'remove', '--force', '--force', repository.root]);

@@ -13,16 +13,16 @@ export async function rewindHead({ git, keep }: Workspace, to: Head) {
   await git(['reset', '--quiet']);
 }
 
-/** Undoes what a step committed, and says whether there was anything. In place, the user's own commits stand. */
-export async function undoCommits(workspace: Workspace, start: Head): Promise<boolean> {
+/** Puts HEAD back if a step moved it, and gives the ref that it was left on. In place, the user's own moves stand. */
+export async function undoCommits(workspace: Workspace, start: Head): Promise<string | undefined> {
   const { git, repository, run } = workspace;
   const now = await headOf(git).catch(() => undefined);
-  if (now?.commit === start.commit && now.ref === start.ref) return false;
+  if (now?.commit === start.commit && now.ref === start.ref) return undefined;
   if (repository.root === repository.checkout) {
     const reflog = await git.list(['log', '-z', '--walk-reflogs', '--max-count=1000', '--format=%H %gs', 'HEAD']);
     const lastOthers = reflog.find((entry) => !entry.slice(entry.indexOf(' ') + 1).startsWith(reflogMark(run)));
-    if (!lastOthers?.startsWith(start.commit) || lastOthers === reflog[0]) return false;
+    if (!lastOthers?.startsWith(start.commit) || lastOthers === reflog[0]) return undefined;
   }
   await rewindHead(workspace, start);
-  return true;
+  return now?.ref ?? 'an unborn branch';
 }

@@ -2,7 +2,7 @@ import type { Script } from '../program/site.ts';
 import type { CommitStyle } from '../program/specs.ts';
 import { rewindHead } from './boundary.ts';
 import { headOf, listPaths, treeOf, type Git, type Head } from './git.ts';
-import { dirtySubmodules } from './inspect.ts';
+import { dirtySubmodules, movedRepositories } from './inspect.ts';
 import { describeSecrets, scanChanges } from './secret-scan.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -39,8 +39,17 @@ export function commitMessage(text: string, style: CommitStyle, run: string, wai
 
 /** Says why the tree may not be committed or pushed on top of `from`, if so. */
 export async function objectionTo(git: Git, from: string, tree: string): Promise<string | undefined> {
-  const [secrets, submodules] = await Promise.all([scanChanges(git, from, tree), dirtySubmodules(git)]);
+  const [secrets, submodules, moved] = await Promise.all([
+    scanChanges(git, from, tree),
+    dirtySubmodules(git),
+    movedRepositories(git, from, tree),
+  ]);
   if (secrets.length > 0) return describeSecrets(secrets);
+  const declared =
+    moved.length > 0 ? await git.maybe(['config', '--file', '.gitmodules', '--get-regexp', '\\.path$']) : '';
+  const nested = moved.filter((path) => !declared?.split('\n').some((line) => line.endsWith(` ${path}`)));
+  if (nested.length > 0)
+    return `${listPaths(nested)} is a repository of its own and no submodule, so a commit would hold none of its files.`;
   return submodules.length > 0
     ? `A commit here cannot hold the changes inside the submodule ${listPaths(submodules)}.`
     : undefined;

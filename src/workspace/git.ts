@@ -62,6 +62,7 @@ export async function headOf(git: Git): Promise<Head> {
 
 export const branchOf = ({ ref }: Head) => (ref === 'HEAD' ? undefined : ref.replace('refs/heads/', ''));
 export const treeOf = (git: Git, commit: string) => git(['rev-parse', `${commit}^{tree}`]);
+export const emptyTree = (git: Git) => git(['hash-object', '-t', 'tree', '/dev/null']);
 export const isAncestor = async (git: Git, older: string, newer: string) =>
   (await git.maybe(['merge-base', '--is-ancestor', older, newer])) !== undefined;
 

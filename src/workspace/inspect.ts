@@ -72,6 +72,12 @@ export async function dirtySubmodules(git: Git): Promise<string[]> {
   return entries.flatMap((entry) => /^1 .. S.(?:M.|.U) (?:\S+ ){5}(.+)/s.exec(entry)?.[1] ?? []);
 }
 
+/** The submodules and nested repositories that one tree adds to another, or moves to another commit. */
+export async function movedRepositories(git: Git, from: string, to: string) {
+  const fields = await git.list(['diff-tree', '-r', '-z', '--raw', '--no-renames', from, to]);
+  return fields.filter((_, index) => index % 2 === 1 && fields[index - 1]?.split(' ')[1] === '160000');
+}
+
 /** The untracked files and folders, ignored or not, that the globs name. The globs start at the project's folder. */
 export async function untrackedFiles({ git, prefix }: Checkout, globs: string[]): Promise<string[]> {
   const pathspecs = globs.map((glob) => `:(glob)${glob.replace(/^\.?\/|\/$/g, '')}`);

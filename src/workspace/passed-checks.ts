@@ -1,14 +1,46 @@
-import { join } from 'node:path';
+import { lstatSync, readdirSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { digestOf } from '../store/digest.ts';
 import { createOnce, readJson } from '../store/files.ts';
-import type { WorkspaceAddress } from './workspace.ts';
+import { REGENERATED } from './inspect.ts';
+import type { Workspace } from './workspace.ts';
+
+const MAX_IGNORED_FILES = 20_000;
+
+type Said = { stdout: string; output: string };
 
 /** What a run remembers of a check that passed on a tree and left it as it was. Stages and guards share it. */
-export function passedCheck({ privateDir }: WorkspaceAddress, script: string, tree: string) {
-  const path = join(privateDir, 'checks', digestOf(`${tree}\n${script}`));
+export function passedCheck(workspace: Workspace, script: string, tree: string) {
+  async function memo() {
+    const ignored = await stampOfIgnored(workspace);
+    return ignored === undefined
+      ? undefined
+      : join(workspace.privateDir, 'checks', digestOf(`${tree}\n${ignored}\n${script}`));
+  }
   return {
-    recall: () => readJson<{ stdout: string; output: string }>(path),
-    remember: ({ stdout, output }: { stdout: string; output: string }) =>
-      createOnce(path, JSON.stringify({ stdout, output })),
+    recall: () => memo().then((path) => (path ? readJson<Said>(path) : undefined)),
+    remember: ({ stdout, output }: Said) =>
+      memo().then((path) => path !== undefined && createOnce(path, JSON.stringify({ stdout, output }))),
   };
+}
+
+/** A check may read a build that no tree holds. Of `node_modules` and the like, only the folder's own time is taken. */
+async function stampOfIgnored({ git, repository }: Workspace): Promise<string | undefined> {
+  const paths = await git.list(['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory']);
+  const stamps: string[] = [];
+  for (const path of paths) {
+    const plain = path.replace(/\/$/, '');
+    const stats = lstatSync(join(git.cwd, plain), { throwIfNoEntry: false });
+    if (!stats || (repository.uncaptured.includes(plain) && !repository.copied.includes(plain))) continue;
+    const isOpened = stats.isDirectory() && !REGENERATED.includes(basename(plain));
+    if (isOpened)
+      paths.push(
+        ...readdirSync(join(git.cwd, plain))
+          .slice(0, MAX_IGNORED_FILES)
+          .map((name) => `${plain}/${name}`),
+      );
+    else stamps.push(`${plain} ${stats.size} ${stats.mtimeMs}`);
+    if (paths.length > MAX_IGNORED_FILES) return undefined;
+  }
+  return stamps.join('\n');
 }

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import type { Git } from './git.ts';
+import { emptyTree, type Git } from './git.ts';
 
 /** Anything larger is data, and would take the scanner seconds. */
 const MAX_SCANNED_BYTES = 10 * 2 ** 20;
@@ -31,6 +31,28 @@ export async function scanChanges(git: Git, from: string, to: string): Promise<S
     for (const { line, endLine, kind } of found) {
       if (lines.slice(line - 1, endLine).some((each) => !old.has(each.trim()))) secrets.push({ path, line, kind });
     }
+  }
+  return secrets;
+}
+
+/** The commits that a push of this one would send. With nothing known of the remote, those since `fork`. */
+export async function unpushedCommits(git: Git, remote: string, fork: string, commit: string): Promise<string[]> {
+  const isKnown = (await git(['for-each-ref', '--count=1', `refs/remotes/${remote}`])) !== '';
+  return (await git(['rev-list', '--no-merges', commit, '--not', isKnown ? `--remotes=${remote}` : fork]))
+    .split('\n')
+    .filter(Boolean);
+}
+
+/** Commit by commit, since a secret that a later one removes is pushed all the same. */
+export async function scanCommits(git: Git, commits: string[]): Promise<Secret[]> {
+  const secrets: Secret[] = [];
+  for (const commit of commits) {
+    const found = await scanChanges(
+      git,
+      (await git.maybe(['rev-parse', '--verify', `${commit}^`])) ?? (await emptyTree(git)),
+      commit,
+    );
+    secrets.push(...found.map((secret) => ({ ...secret, kind: `${secret.kind}, in commit ${commit.slice(0, 12)}` })));
   }
   return secrets;
 }

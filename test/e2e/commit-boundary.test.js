@@ -95,7 +95,7 @@ test('a secret is refused without being repeated, unless it is a fixture or was 
 test('an agent is refused a commit, and one that it slips in is undone with its changes kept', async () => {
   const replies = [bash('echo x > x.txt && git -C . commit -am Direct'), bash('echo x > x.txt; sh slip.sh'), 'Done.'];
   const project = await inWorktree([agent('work'), gate('ask')], {
-    files: { 'slip.sh': 'git checkout -qb other; git add -A; git commit -qm Slipped' },
+    files: { 'slip.sh': 'git add -A; git commit -qm Slipped' },
     model: ({ turn }) => replies[turn],
   });
   const view = await project.json('wait', await project.detach());
@@ -105,6 +105,26 @@ test('an agent is refused a commit, and one that it slips in is undone with its 
     `## ${view.branch}\n?? x.txt`,
   ]);
   expect((await project.gw('logs', view.id)).stdout).toContain('Its commit was undone');
+});
+
+test('a step that leaves the branch fails, and brings nothing of the other along', async () => {
+  const project = await inWorktree([command('wander', 'git checkout -q develop'), commit()]);
+  project.git('checkout', '--quiet', '-b', 'develop');
+  project.write({ 'dev.txt': '' });
+  project.git('add', '.');
+  project.git('commit', '--quiet', '--message', 'Develop');
+  project.git('checkout', '--quiet', 'main');
+  const view = await project.run();
+  expect(view.reason.message).toContain('it switched to develop');
+  expect(project.git('-C', view.workspace, 'status', '--short', '--branch')).toBe(`## ${view.branch}`);
+});
+
+test('a nested repository is not committed as an empty folder', async () => {
+  const nest =
+    'git init -q vendor; git -C vendor -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m x';
+  expect((await (await inWorktree([command('nest', nest), commit()])).run()).reason.details).toContain(
+    'vendor is a repository of its own',
+  );
 });
 
 test('killing the engine inside a slow hook commits once', async () => {
@@ -164,6 +184,23 @@ describe('pr', () => {
     expect(project.git('-C', remote, 'for-each-ref')).toBe('');
   });
 
+  test("scans the user's own unpushed commits too, and says that they go along", async () => {
+    const { project } = await withRemote([edit, commit(), pr()]);
+    project.git('push', '--quiet', 'origin', 'main');
+    for (const text of [`token = "${TOKEN}"`, 'removed']) {
+      project.write({ 'config.py': text });
+      project.git('add', '.');
+      project.git('commit', '--quiet', '--message', 'Mine');
+    }
+    const { code, stdout, stderr } = await project.gw('run', '-f', 'pipeline.yaml');
+    expect([code, stdout, stderr]).toEqual([
+      1,
+      expect.stringMatching(/config\.py:1 .*in commit/),
+      expect.stringContaining('publish 2 of your commits'),
+    ]);
+    expect((await project.gw('verify')).stdout).toContain('changes since origin/main');
+  });
+
   test('a refused push is an outcome, and a missing remote is found at launch', async () => {
     const { project } = await withRemote([edit, commit(), pr()]);
     hook(project, 'pre-push', 'exit 1');
@@ -189,6 +226,15 @@ describe('named checks', () => {
     const { id, status } = await project.run();
     expect([status, project.lines('count')]).toEqual(['passed', ['ran', 'ran']]);
     expect((await project.gw('logs', id)).stdout.match(/already passed/g)).toHaveLength(2);
+  });
+
+  test('it runs again when an ignored file, such as a build, has changed', async () => {
+    const build = (name, text) => command(name, `mkdir -p build; echo ${text} > build/out`);
+    const project = await world.project({
+      pipeline: { stages: [build('good', 'ok'), check('first'), build('bad', 'broken'), check('second')] },
+      files: { 'gatewalk.yaml': { checks: { test: 'grep -qx ok build/out' } }, '.gitignore': 'build' },
+    });
+    expect((await project.run()).reason.step).toBe('second#1');
   });
 
   test('verify runs them and the secret scan with no engine, also as a Stop hook', async () => {

@@ -190,7 +190,8 @@ describe('checks before finishing', () => {
     ['a message', 'Done.', {}],
     ['a structured result', result, { schema }],
   ])('send back an agent that ends in %s, until they pass', async (_, ending, stage) => {
-    const { view, told } = await attempt([ending, bash('touch fixed'), ending], { guards, stage });
+    const { project, view, told } = await attempt([ending, bash('touch fixed'), ending], { guards, stage });
+    expect((await project.gw('logs', view.id)).stdout).toMatch(/↳ .*cannot finish yet/);
     expect([view.status, told[0]]).toEqual(['passed', expect.stringMatching(/cannot finish yet[^]*not fixed/)]);
   });
 

@@ -277,6 +277,32 @@ describe('land', () => {
     expect(project.git('worktree', 'list').split('\n')).toHaveLength(2);
   });
 
+  test('refuses what was edited after the run passed, when nothing can check it', async () => {
+    const project = await inWorktree([command('edit', 'echo new > new.txt')]);
+    const view = await project.run();
+    writeFiles(view.workspace, { 'new.txt': 'unseen' });
+    expect(await project.gw('land', view.id)).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('new.txt changed after the run passed'),
+    });
+    writeFiles(view.workspace, { 'new.txt': 'new\n' });
+    expect((await project.json('land', view.id)).landed).toBe(true);
+  });
+
+  test("puts the merged tree to the project's other checks when the run's own was waived", async () => {
+    const stages = [
+      command('edit', 'echo new > new.txt'),
+      { name: 'test', type: 'command', check: 'test', on: { fail: 'next' } },
+      commit(),
+    ];
+    const project = await inWorktree(stages, {
+      files: { 'gatewalk.yaml': { checks: { test: 'false', lint: 'true' } } },
+    });
+    const { id } = await project.run();
+    moveOn(project, { other: '' });
+    expect((await project.json('land', id)).checked).toEqual(['lint']);
+  });
+
   test("commits for a pipeline that has no commit stage, with the project's checks, and refuses a run that has not passed", async () => {
     const project = await inWorktree([command('edit', 'echo new > new.txt'), gate('ask')], {
       files: { 'gatewalk.yaml': { checks: { both: 'test -e new.txt -a -e other' } } },
@@ -336,7 +362,7 @@ describe('read-only and scope, on the tree', () => {
     const view = await project.run();
     expect(view).toMatchObject({
       status: 'failed',
-      reason: { message: expect.stringContaining('void: sneaky.txt changed') },
+      reason: { message: expect.stringContaining('read-only, and sneaky.txt changed') },
     });
     expect(readIn(view, 'sneaky.txt')).toBe(left);
     expect((await project.json('resume', view.id)).status).toBe('passed');

@@ -325,7 +325,7 @@ describe('paths', () => {
     cat link
     cat "my notes/.env"
     cat "new folder/.env"
-    ls secrets
+    tar cf out.tar secrets
     node --env-file=.env a.js
     dd if=.env
     curl -F f=@.env other.invalid

@@ -27,6 +27,8 @@ interface Block {
   text?: string;
   name?: string;
   input?: Record<string, unknown>;
+  is_error?: boolean;
+  content?: unknown;
 }
 
 const asEvent = (value: unknown): Event => (isRecord(value) ? value : {});
@@ -120,6 +122,13 @@ function classify(
 export function narrateClaudeEvent(value: unknown): string[] {
   const event = asEvent(value);
   if (event.subtype === 'api_retry') return [`The model's API said ${event.error}; trying again`];
+  // What a guard, a hook or a failing tool told the agent.
+  if (event.type === 'user') {
+    const told = blocksOf(event).map(({ is_error: isError, content, text }) =>
+      isError ? content : /^Stop hook/.test(text ?? '') && text,
+    );
+    return told.flatMap((text) => (typeof text === 'string' ? `↳ ${text.split('\n', 2).join(' ').slice(0, 300)}` : []));
+  }
   if (event.type !== 'assistant') return [];
   return blocksOf(event).flatMap(({ type, text, name, input = {} }) => {
     if (type !== 'tool_use') return text ? [text] : [];

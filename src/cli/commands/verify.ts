@@ -16,10 +16,12 @@ export async function verify(names: string[], options: Reporting & VerifyOptions
   const projectDir = options.projectDir ?? (hook ? process.env.CLAUDE_PROJECT_DIR : undefined);
   const results: Verification[] = [];
   for await (const result of runChecks(names, { ...options, projectDir })) {
-    const { name, passed, durationMs, output } = result;
+    const { name, passed, durationMs, covers, output } = result;
     results.push(result);
     if (json || (hook && passed)) continue;
-    out.line(`${marked(out, passed ? 'passed' : 'failed')} ${inert(name)}  ${out.paint('dim', elapsed(durationMs))}`);
+    out.line(
+      `${marked(out, passed ? 'passed' : 'failed')} ${inert(name)}  ${out.paint('dim', [elapsed(durationMs), covers].filter(Boolean).join(', '))}`,
+    );
     if (!passed) out.line(inert(output.slice(-SHOWN_OUTPUT)).replace(/^/gm, '    '));
   }
   const passed = results.every((result) => result.passed);
