@@ -8,7 +8,8 @@ import { GatewalkError, messageOf } from '../src/program/errors.ts';
 import { MAX_TEXT_BYTES, type AgentSpec } from '../src/program/specs.ts';
 import { readText } from '../src/store/read-text.ts';
 import { render, renderPath } from '../src/templates/render.ts';
-import { readNote, type StepContext } from './step-context.ts';
+import { readNote } from '../src/templates/step-values.ts';
+import type { StepContext } from './step-context.ts';
 import { globsOf } from './tree-rules.ts';
 
 export type AgentStep = StepContext<AgentSpec>;
@@ -21,6 +22,7 @@ export function deliverablesOf({ spec, values, cwd, outputsFile }: AgentStep): D
     savedForIt: spec.readOnly,
     outputs: Object.keys(spec.outputs).length > 0 ? { path: outputsFile, keys: spec.outputs } : undefined,
     verdicts,
+    verdictInOutput: spec.verdictInOutput && !spec.readOnly,
     fullSchema: isLoosened ? schema : undefined,
   };
 }
@@ -28,8 +30,8 @@ export function deliverablesOf({ spec, values, cwd, outputsFile }: AgentStep): D
 export async function briefingOf(step: AgentStep, isTooLong: boolean): Promise<Briefing> {
   const { spec, values, call, store } = step;
   const notes = call.notes.map(async (note, index) => {
-    const read = await readNote(store, note);
-    return { ...read, path: await handOver(step, `${index + 1}.md`, read.text) };
+    const read = await readNote(store.get, note);
+    return { ...read, path: read.file ?? (await handOver(step, `${index + 1}.md`, read.text)) };
   });
   const task = taskOf(step);
   const isByFile = isTooLong || Buffer.byteLength(JSON.stringify(task)) > MAX_TEXT_BYTES;
@@ -40,6 +42,12 @@ export async function briefingOf(step: AgentStep, isTooLong: boolean): Promise<B
     protect: globsOf(spec.protect, step),
     notes: await Promise.all(notes),
     round: call.round,
+    maxRounds: spec.maxRounds,
+    preface: spec.preface,
+    sections: spec.sections.map(({ path, ...section }) => ({
+      ...section,
+      path: path && locate(step, renderPath(path, values)),
+    })),
   };
 }
 

@@ -35,6 +35,10 @@ export async function agentJob(
   const whole = () => [buildPrompt(briefing, deliverables), ...(thread.touched ? [STARTED_BEFORE] : [])].join('\n\n');
   const next = () => (thread.problems ? buildReminder(thread.problems, deliverables) : GO_ON);
   const prompt = thread.conversation && thread.briefed ? next() : whole();
+  const named = [
+    ...briefing.inputs,
+    ...[...(briefing.sections ?? []), ...briefing.notes].flatMap(({ path }) => path ?? []),
+  ];
   await writeFile(join(dir, 'prompt.md'), prompt);
   const { settingsFile, ...job } = await runtimes[context.runtime].job({
     spec,
@@ -48,7 +52,7 @@ export async function agentJob(
       output: deliverables.savedForIt ? undefined : deliverables.output,
       outputs: deliverables.outputs?.path,
     },
-    readable: [manifest.artifactDir, notesDir(step), ...briefing.inputs.map((input) => resolve(cwd, input))],
+    readable: [manifest.artifactDir, notesDir(step), ...named.map((path) => resolve(cwd, path))],
     maxUsd: call.maxUsd === undefined ? undefined : Math.max(LEAST_USD, call.maxUsd - spentUsd),
     cwd,
     env: stepEnvironment(step),

@@ -8,6 +8,7 @@ import { normaliseLine, proseLines, readVerdict } from '../src/agents/verdict.ts
 import { isRecord } from '../src/program/own.ts';
 import type { AgentSpec } from '../src/program/specs.ts';
 import { shortDigestOf } from '../src/store/digest.ts';
+import { isFile, readText } from '../src/store/read-text.ts';
 import { toText, valueAt } from '../src/templates/render.ts';
 import type { AgentStep } from './agent-brief.ts';
 import { readOutputs, type WatchedFiles } from './step-files.ts';
@@ -30,12 +31,20 @@ export interface Reply {
 export async function acceptReplies(
   step: AgentStep,
   replies: Reply[],
-  { output, savedForIt }: Deliverables,
+  { output, savedForIt, verdictInOutput }: Deliverables,
   files: WatchedFiles,
 ): Promise<Draft | { problems: string[]; isFinal?: boolean }> {
   const { spec } = step;
   const result = replies.findLast((reply) => reply.result !== undefined)?.result;
-  const decision = spec.verdicts ? byVerdict(spec.verdicts, replies) : await byResult(spec, result);
+  const isWritten = output !== undefined && !savedForIt && (await files.isWritten(output));
+  const evaluation = verdictInOutput ? (isWritten ? readText(output) : '') : undefined;
+  const decision = spec.verdicts
+    ? byVerdict(
+        spec.verdicts,
+        evaluation === undefined ? replies : [{ message: evaluation }],
+        verdictInOutput ? 'output file' : 'final message',
+      )
+    : await byResult(spec, result);
   const declared = await readOutputs(step.outputsFile, Object.keys(spec.outputs), files);
   const summary = summaryOf(spec, replies, result);
   const unread = !spec.verdicts && !spec.schema && unreadVerdict(summary);
@@ -45,9 +54,7 @@ export async function acceptReplies(
   const problems = [
     decision.problem,
     declared.problem,
-    mustWrite &&
-      !(await files.isWritten(output)) &&
-      `The output file ${output} was not written by this step, or is empty.`,
+    mustWrite && !isWritten && `The output file ${output} was not written by this step, or is empty.`,
     output && savedForIt && !summary && 'The final message, which is the output, is empty.',
     !hasEvidence && idleness(replies),
   ].filter((problem) => typeof problem === 'string' && problem !== '') as string[];
@@ -56,18 +63,18 @@ export async function acceptReplies(
   if (output && savedForIt) await writeFile(output, `${summary}\n`);
   const pointed = Object.entries(spec.pointers).map(([name, pointer]) => [name, valueAt(result, pointerPath(pointer))]);
   const outputs = { ...(isRecord(result) && result), ...Object.fromEntries(pointed), ...declared.outputs };
-  const feedback = mustWrite ? `${summary}\n\nIts output is in: ${output}` : summary;
+  const feedback = evaluation ?? (mustWrite ? `${summary}\n\nIts output is in: ${output}` : summary);
   return {
     outcome: decision.outcome,
-    data: { summary, feedback, outputs },
+    data: { summary, feedback, file: spec.verdictInOutput ? output : undefined, outputs },
     // What a writer says about its work is not work. What a read-only agent says is all of it.
     signature: shortDigestOf([
       decision.outcome,
       outputs,
       spec.readOnly && summary,
-      mustWrite && (await hashFile(output)),
+      mustWrite && (await hashOf(output)),
     ]),
-    findings: findingsIn(result, summary),
+    findings: findingsIn(result, evaluation ?? summary),
   };
 }
 
@@ -84,12 +91,12 @@ function unreadVerdict(message: string) {
 type Decision = { outcome?: string; problem?: string };
 
 /** The latest reply that says anything about a verdict decides. */
-function byVerdict(verdicts: Record<string, string>, replies: Reply[]): Decision {
+function byVerdict(verdicts: Record<string, string>, replies: { message: string }[], place: string): Decision {
   const verdict = replies
     .map(({ message }) => readVerdict(message, verdicts))
     .findLast((each) => 'outcome' in each || each.problem === 'conflicting');
   if (verdict && 'outcome' in verdict) return verdict;
-  return { problem: `The final message has ${verdict ? 'verdicts that disagree' : 'no verdict line'}.` };
+  return { problem: `The ${place} has ${verdict ? 'verdicts that disagree' : 'no verdict line'}.` };
 }
 
 async function byResult({ schema }: AgentSpec, result: unknown): Promise<Decision> {
@@ -132,7 +139,9 @@ function findingsIn(result: unknown, message: string): string[] {
   return [...new Set(digests)].slice(0, MAX_FINDINGS);
 }
 
-async function hashFile(path: string) {
+/** A folder's files count through the tree. */
+async function hashOf(path: string) {
+  if (!isFile(path)) return undefined;
   const hash = createHash('sha256');
   await pipeline(createReadStream(path), hash);
   return hash.digest('hex');

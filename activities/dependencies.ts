@@ -1,4 +1,4 @@
-import type { Environments } from '../src/store/environments.ts';
+import type { Environment, Environments } from '../src/store/environments.ts';
 import type { Store } from '../src/store/store.ts';
 
 export interface Dependencies {
@@ -6,4 +6,6 @@ export interface Dependencies {
   environments: Environments;
   /** True on an outside cluster, whose own access control decides who may answer a gate. */
   trustsSignals: boolean;
+  /** What a `gatewalk` command that a step starts needs, to reach this same engine. */
+  engineEnv: Environment;
 }

@@ -8,9 +8,10 @@ import { dollars, type EscalationReason } from '../src/program/state.ts';
 import { shortDigestOf } from '../src/store/digest.ts';
 import { once } from '../src/store/files.ts';
 import { render } from '../src/templates/render.ts';
+import { readNote } from '../src/templates/step-values.ts';
 import type { Dependencies } from './dependencies.ts';
 import { faultFrom, reportOf } from './process-step.ts';
-import { loadStep, readNote, type StepContext } from './step-context.ts';
+import { loadStep, type StepContext } from './step-context.ts';
 
 const REASONS: Record<EscalationReason, string> = {
   spent: 'No automatic round is left.',
@@ -33,7 +34,7 @@ export async function openGate(dependencies: Dependencies, call: StepCall): Prom
     const step = await loadStep<GateSpec>(dependencies, call);
     const { spec, values, cwd } = step;
     const tree = await treeAtOpening(step);
-    const latest = call.scope.latest && (await readNote(store, call.scope.latest));
+    const latest = call.scope.latest && (await readNote(store.get, call.scope.latest));
     const text = await store.put({
       prompt: [
         call.reason && own(REASONS, call.reason),
@@ -43,6 +44,7 @@ export async function openGate(dependencies: Dependencies, call: StepCall): Prom
         .filter(Boolean)
         .join(' '),
       artifacts: spec.artifacts.map((path) => resolve(cwd, render(path, values))),
+      forAgent: spec.forAgent,
       findings: latest?.text ? { stage: latest.stage, text: latest.text } : undefined,
       changes: await changesSoFar(step, tree),
     } satisfies GateText);

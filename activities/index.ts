@@ -3,7 +3,7 @@ import type { StepCall } from '../src/program/messages.ts';
 import type { Spec } from '../src/program/specs.ts';
 import { stopLaunches } from '../src/shim/launcher.ts';
 import { actionWork } from './actions/index.ts';
-import { checkCondition } from './check-condition.ts';
+import { decide } from './decide.ts';
 import type { Dependencies } from './dependencies.ts';
 import { openGate, takeAnswer } from './gates.ts';
 import { admit, close, mayProceed } from './lifecycle.ts';
@@ -31,7 +31,7 @@ export function createActivities(dependencies: Dependencies) {
     runCommand: bind(runStep),
     runAction: bind(runStep),
     stopStep: bind(stopStep),
-    checkCondition: bind(checkCondition),
+    decide: bind(decide),
     openGate: bind(openGate),
     takeAnswer: bind(takeAnswer),
     mayProceed: bind(mayProceed),

@@ -25,12 +25,13 @@ export interface Work<S extends Spec> {
   run(step: StepContext<S>, attend: Attend): Promise<StepEnd>;
 }
 
-export const reportOf = ({ run, id, attempt }: StepCall, { ending, spend, tree }: StepEnd): Report => ({
+export const reportOf = ({ run, id, attempt, lane }: StepCall, { ending, spend, tree, merged }: StepEnd): Report => ({
   run,
   step: id,
   attempt,
   spend,
   tree,
+  lane: merged ? undefined : lane,
   ...ending,
 });
 

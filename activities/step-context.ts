@@ -1,13 +1,14 @@
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import type { StepCall } from '../src/program/messages.ts';
 import type { Manifest } from '../src/program/record.ts';
-import type { RunContext, Spec, StepData } from '../src/program/specs.ts';
-import type { Note, Result } from '../src/program/state.ts';
+import type { RunContext, Spec } from '../src/program/specs.ts';
 import type { Environment } from '../src/store/environments.ts';
 import type { RunStore } from '../src/store/store.ts';
-import { placeValues, type Values } from '../src/templates/render.ts';
+import { placeValues, render, type Values } from '../src/templates/render.ts';
+import { runValues } from '../src/templates/step-values.ts';
 import { reflogMark } from '../src/workspace/boundary.ts';
 import { withoutRepository } from '../src/workspace/git.ts';
+import { laneOf } from '../src/workspace/lanes.ts';
 import { openWorkspace, type Workspace } from '../src/workspace/workspace.ts';
 import type { Dependencies } from './dependencies.ts';
 
@@ -20,6 +21,7 @@ export interface StepContext<S extends Spec = Spec> {
   context: RunContext;
   values: Values;
   env: Environment;
+  engineEnv: Environment;
   /** Where it works. */
   cwd: string;
   /** Its own folder in the store. */
@@ -28,6 +30,8 @@ export interface StepContext<S extends Spec = Spec> {
   outputsFile: string;
   /** Absent when the run takes no snapshots. */
   workspace?: Workspace;
+  /** The same, unless the step works in an item's own worktree. */
+  runWorkspace?: Workspace;
 }
 
 /** Thrown when a resume has replaced the execution that made the call. */
@@ -43,49 +47,30 @@ export async function loadStep<S extends Spec>(dependencies: Dependencies, call:
   ]);
   const env = claim?.epoch === call.epoch ? await dependencies.environments.read(claim.ticket) : undefined;
   if (!env) throw new SupersededError('The environment that the run was started with is gone.');
-  const { site, artifactDir } = manifest;
-  const { dir: cwd, repository } = site;
+  const { repository } = manifest.site;
+  const main = repository && { run: call.run, repository, privateDir: store.workspaceDir() };
+  const address = main && call.lane ? laneOf(main, call.lane) : main;
+  const cwd = address && call.lane ? join(address.repository.root, address.repository.prefix) : manifest.site.dir;
+  const values = {
+    var: context.variables,
+    place: placeValues({ ...manifest, projectDir: cwd }),
+    ...(await runValues(store.get, call)),
+  };
   return {
     call,
     spec,
     store,
     manifest,
     context,
-    values: {
-      var: context.variables,
-      place: placeValues({ ...manifest, projectDir: cwd }),
-      ...(await runValues(store, call)),
-    },
+    values,
     env,
+    engineEnv: dependencies.engineEnv,
     cwd,
     dir: store.stepDir(call.id),
-    outputsFile: join(artifactDir, call.stage, '.outputs.json'),
-    workspace: repository && openWorkspace({ run: call.run, repository, privateDir: store.workspaceDir() }, env),
+    outputsFile: resolve(cwd, render(('outputsFile' in spec && spec.outputsFile) || [], values)),
+    workspace: address && openWorkspace(address, env),
+    runWorkspace: main && openWorkspace(main, env),
   };
-}
-
-async function runValues(store: RunStore, { run, round, scope }: StepCall) {
-  async function stageValues({ outcome, status, data }: Result) {
-    const { outputs, summary, feedback } = data ? await store.get<StepData>(data) : ({} as Partial<StepData>);
-    return { summary, feedback, ...outputs, outcome, status };
-  }
-  const stages = Object.entries(scope.stages).map(async ([name, result]) => [name, await stageValues(result)] as const);
-  const feedback = await Promise.all(scope.feedback.map((note) => readNote(store, note)));
-  return {
-    stages: Object.fromEntries(await Promise.all(stages)),
-    run: {
-      id: run,
-      feedback: feedback.map(({ stage, text }) => `${stage}: ${text}`),
-      waivers: scope.waivers.map(({ step }) => step),
-    },
-    iteration: round,
-    item: scope.item && (await store.get(scope.item)),
-  };
-}
-
-export async function readNote(store: RunStore, { step, outcome, data, fromPerson }: Note) {
-  const { feedback } = await store.get<StepData>(data);
-  return { stage: step.replace(/#\d+/g, ''), outcome, text: feedback, fromPerson };
 }
 
 /** The variables that tell a command or an agent where it is. */

@@ -1,12 +1,22 @@
-import { copyFile, mkdir, stat } from 'node:fs/promises';
+import { copyFile, mkdir, readdir, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { messageOf } from '../src/program/errors.ts';
 import { isRecord } from '../src/program/own.ts';
+import { shortDigestOf } from '../src/store/digest.ts';
 import { ifMissing, once } from '../src/store/files.ts';
-import { readText } from '../src/store/read-text.ts';
+import { isFile, readText } from '../src/store/read-text.ts';
+import { REGENERATED } from '../src/workspace/inspect.ts';
 
-async function stamp(path: string) {
+/** Changes whenever the file, or any file in the folder, is written. Nothing, for what is absent or empty. */
+async function stamp(path: string): Promise<string | null> {
   const stats = await stat(path, { bigint: true }).catch(ifMissing);
+  if (stats?.isDirectory()) {
+    const entries = (await readdir(path, { withFileTypes: true })).filter(
+      (entry) => !entry.isSymbolicLink() && ![...REGENERATED, '.git'].includes(entry.name),
+    );
+    const stamps = (await Promise.all(entries.map(({ name }) => stamp(join(path, name))))).filter(Boolean);
+    return stamps.length > 0 ? shortDigestOf(stamps) : null;
+  }
   return stats?.isFile() && stats.size > 0 ? `${stats.ino}:${stats.size}:${stats.mtimeNs}` : null;
 }
 
@@ -22,7 +32,7 @@ export async function watchFiles(stepDir: string, paths: string[]) {
     for (const path of paths) {
       await mkdir(dirname(path), { recursive: true });
       stamps[path] = await stamp(path);
-      if (stamps[path]) await copyFile(path, join(stepDir, `before-${basename(path)}`));
+      if (isFile(path)) await copyFile(path, join(stepDir, `before-${basename(path)}`));
     }
     return stamps;
   });

@@ -90,7 +90,7 @@ async function straysOf(step: RuledStep, from: string, to: string, output: strin
   if (!workspace || (!spec.scope && spec.protect.length === 0)) return [];
   const inScope = spec.scope ? matcherFor(globsOf(spec.scope, step)) : () => true;
   const isProtected = matcherFor(globsOf(spec.protect, step));
-  const isOwn = (path: string) => output !== undefined && path === relative(cwd, output);
+  const isOwn = (path: string) => output !== undefined && `${path}/`.startsWith(`${relative(cwd, output)}/`);
 
   // What the last round left out of scope is part of this round's starting tree, and would pass unseen.
   const last = own(call.scope.stages, call.stage);

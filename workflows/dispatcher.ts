@@ -13,6 +13,7 @@ interface Job {
 
 const ACTIVITIES = { agent: 'runAgent', command: 'runCommand', action: 'runAction' } as const;
 
+const isExclusive = ({ node }: StepCall) => node.kind !== 'gate' && node.exclusive;
 const isQuick = ({ node }: StepCall) => node.kind !== 'gate' && node.quick;
 const keyOf = ({ id, attempt }: StepCall) => `${id}@${attempt}`;
 
@@ -30,7 +31,7 @@ export function createDispatcher(onChange: (report?: Report) => void) {
       // Dispatching may have been held back meanwhile, so the next `reconcile` starts it.
       return undefined;
     }
-    if (isQuick(call)) return uncancellable(() => bookkeeping.checkCondition(call));
+    if (isQuick(call)) return uncancellable(() => bookkeeping.decide(call));
     if (call.node.kind !== 'gate') return stepActivities(call)[ACTIVITIES[call.node.kind]](call);
     const opened = await uncancellable(() => bookkeeping.openGate(call));
     if (typeof opened !== 'string') return opened;
@@ -65,6 +66,7 @@ export function createDispatcher(onChange: (report?: Report) => void) {
         starting,
         [...jobs.values()].map((job) => job.call),
       )) {
+        if (isExclusive(call) && [...jobs.values()].some((job) => isExclusive(job.call))) continue;
         const job: Job = { call, scope: new CancellationScope(), phase: 'working' };
         jobs.set(keyOf(call), job);
         void supervise(job);

@@ -8,9 +8,9 @@ import { cutShort, fault, launchOnce, outcomeOf, type Work } from '../process-st
 import { stepEnvironment } from '../step-context.ts';
 import { committable, ownBranch } from './own-branch.ts';
 
-const PASS = { kind: 'outcome', outcome: 'pass' } as const;
+export const PASS = { kind: 'outcome', outcome: 'pass' } as const;
 
-function trouble(store: RunStore, exit: Exit, what: string) {
+export function trouble(store: RunStore, exit: Exit, what: string) {
   const { code, output } = conclusionOf(exit);
   return cutShort(store, exit) ?? (code === 0 ? undefined : fault(store, 'blocked', `${what}:\n${output}`));
 }

@@ -8,6 +8,7 @@ export interface Deliverables {
   savedForIt: boolean;
   outputs?: { path: string; keys: Record<string, string> };
   verdicts?: Record<string, string>;
+  verdictInOutput?: boolean;
   /** The result's schema, when the model is given only a looser one. */
   fullSchema?: JsonSchema;
 }
@@ -20,10 +21,14 @@ export interface Briefing {
   /** Each is also in a file at `path`, in full. */
   notes: { stage: string; outcome: string; text: string; path: string; fromPerson: boolean }[];
   round: number;
+  maxRounds?: number;
+  preface?: string;
+  sections?: { heading: string; text: string; path?: string }[];
 }
 
 const MAX_REPEATED_TASK = 2000;
 const TASK_EXCERPT = 4000;
+const LEADING = ['Plan', 'Contract', 'Ground Truth'];
 const MAX_INLINE_NOTE = 24_000;
 
 const list = (lines: string[]) => lines.map((line) => `- ${line}`).join('\n');
@@ -31,14 +36,18 @@ const section = (heading: string, ...paragraphs: (string | false | undefined)[])
   [heading, ...paragraphs].filter(Boolean).join('\n\n');
 
 /** The headings are a contract: users' agent files refer to them. */
-export function buildPrompt(
-  { task, inputs, scope, protect = [], notes, round }: Briefing,
-  deliverables: Deliverables,
-): string {
+export function buildPrompt(briefing: Briefing, deliverables: Deliverables): string {
+  const { inputs, scope, protect = [], notes, round, maxRounds, sections = [] } = briefing;
+  const task = [briefing.preface, briefing.task].filter(Boolean).join('\n\n');
+  const extra = (isLeading: boolean) =>
+    sections
+      .filter(({ heading }) => LEADING.includes(heading) === isLeading)
+      .map(({ heading, text, path }) => section(`## ${heading}`, path ? `${text}: ${path}` : text));
   const findings = notes.filter((note) => !note.fromPerson);
   const feedback = notes.filter((note) => note.fromPerson);
   const { output, verdict, result, outputs } = deliverableSections(deliverables);
   const middle = [
+    ...extra(true),
     inputs.length > 0 && section('## Inputs', list(inputs)),
     output,
     (scope || protect.length > 0) &&
@@ -49,7 +58,13 @@ export function buildPrompt(
       ),
     findings.length > 0 && section('## Previous Evaluation', ...findings.map(describeNote)),
     feedback.length > 0 && section('## Gate Feedback', ...feedback.map(describeNote)),
-    round > 1 && section('## Iteration', `This is round ${round}. The files hold the work of the earlier rounds.`),
+    ...extra(false),
+    (round > 1 || maxRounds) &&
+      section(
+        '## Iteration',
+        `This is round ${round}${maxRounds ? ` of ${maxRounds} at most` : ''}.`,
+        round > 1 && 'The files hold the work of the earlier rounds.',
+      ),
     verdict,
     result,
     outputs,
@@ -70,7 +85,7 @@ function describeNote({ stage, outcome, text, path, fromPerson }: Briefing['note
   return `${who}. Act on what follows, which is also in: ${path}\n\n${inline.trim().replace(/^/gm, '> ')}`;
 }
 
-function deliverableSections({ output, savedForIt, outputs, verdicts, fullSchema }: Deliverables) {
+function deliverableSections({ output, savedForIt, outputs, verdicts, verdictInOutput, fullSchema }: Deliverables) {
   return {
     output:
       output &&
@@ -84,7 +99,8 @@ function deliverableSections({ output, savedForIt, outputs, verdicts, fullSchema
       verdicts &&
       section(
         '## Evaluation Format',
-        'End your final message with exactly one of these verdicts, on a line of its own, outside any list, quotation or code block:',
+        verdictInOutput && 'Give a table of the criteria, each with what you found and whether it is met.',
+        `End your ${verdictInOutput ? 'output file' : 'final message'} with exactly one of these verdicts, on a line of its own, outside any list, quotation or code block:`,
         list(Object.values(verdicts)),
       ),
     result:

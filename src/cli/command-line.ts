@@ -59,7 +59,10 @@ export function commandLine() {
     command.option('--detach', "print the run's id and leave it going").option('--no-tui', 'do not ask gates in place');
 
   program.commandsGroup('Start:');
-  following(onPipeline('run [name] [task...]', 'start a pipeline and follow it')).action(lazy(run, 'run'));
+  following(onPipeline('run [name] [task...]', 'start a pipeline and follow it'))
+    .option('--session-id <id>', 'the connected session that the run belongs to')
+    .addOption(new Option('--id <id>').hideHelp())
+    .action(lazy(run, 'run'));
   onPipeline('check [name]', 'find every mistake that can be found without a model').action(
     lazy(() => import('./commands/check.ts'), 'check'),
   );
@@ -93,6 +96,10 @@ export function commandLine() {
     .option('--now', 'stop the working steps')
     .action(lazy(control, 'pause'));
   following(onRun('resume [run]', 'go on with a paused, failed or cancelled run, or follow a live one'))
+    // CCCP needs these to find a run. Here its id is enough.
+    .addOption(new Option('-p, --project <name>').hideHelp())
+    .addOption(new Option('-d, --project-dir <dir>').hideHelp())
+    .addOption(new Option('--session-id <id>').hideHelp())
     .option('--from <stage>', 'go back to this stage')
     .addOption(new Option('--frozen', 'use the pipeline as it was, though its files changed').conflicts('reload'))
     .option('--reload', "use the pipeline's files as they are now")

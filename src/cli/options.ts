@@ -24,6 +24,8 @@ export interface PipelineOptions extends Reporting {
   workspace?: RunRequest['workspace'];
   headless?: boolean;
   budget?: number;
+  id?: string;
+  sessionId?: string;
 }
 
 export async function connect() {
@@ -76,5 +78,7 @@ export function toRequest(words: (string | undefined)[], options: PipelineOption
     workspace,
     headless,
     budgetUsd: options.budget,
+    id: options.id,
+    sessionId: options.sessionId,
   };
 }

@@ -22,7 +22,12 @@ const [order] = (await once(process, 'message')) as [WorkerOrder];
 const home = await openHome(order.home);
 const target = embeddedTarget(home, order.address);
 const client = createClient(target);
-const dependencies = { store: fileStore(home.dir), environments: savedEnvironments(home.dir), trustsSignals: false };
+const dependencies = {
+  store: fileStore(home.dir),
+  environments: savedEnvironments(home.dir),
+  trustsSignals: false,
+  engineEnv: { GATEWALK_HOME: home.dir },
+};
 const [worker] = await Promise.all([
   createWorker(target, home.queue, dependencies),
   client.workflowService.updateNamespace({

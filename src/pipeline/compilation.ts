@@ -1,9 +1,10 @@
 import type * as z from 'zod';
 import type { Digest, Node, Sequence } from '../program/program.ts';
 import type { WorkspaceKind } from '../program/site.ts';
-import type { Template } from '../program/specs.ts';
+import type { AgentSpec, Template } from '../program/specs.ts';
 import type { Config } from './config.ts';
 import type { loopsSchema } from './loops.ts';
+import type { WrittenRoutes } from './routes.ts';
 import type { Place, Sources } from './sources.ts';
 import type { At } from './yaml-file.ts';
 
@@ -16,12 +17,73 @@ export interface Compilation {
   agentFolders: string[];
   workspace: WorkspaceKind;
   /** What the pipeline, or the configuration, says for every stage. */
-  defaults: { model?: string; effort?: string; protect: string[] };
+  defaults: ModelChoice & {
+    protect: string[];
+    phases: Partial<Record<'planner' | 'generator' | 'evaluator' | 'adjuster' | 'executor', ModelChoice>>;
+  };
+  /** What comes before the names of an included pipeline's stages, as in `release.`. */
+  prefix: string;
+  /** Filled in over all the files: every stage, and more that the whole run must know. */
+  found: {
+    count: number;
+    stages: KnownStage[];
+    needsPerson?: string;
+    handoffs: { file: string; variables: string[] }[];
+  };
+  /** The folder that the user ran the command in. */
+  cwd: string;
+  include(inclusion: Inclusion): Sequence | undefined;
   /** Whether the run will answer its own gates. */
   headless: boolean;
   /** Adds a value to the run's store. */
   keep(value: unknown): Digest;
 }
+
+interface ModelChoice {
+  model?: string;
+  effort?: string;
+}
+
+export interface Inclusion {
+  file: string;
+  name: string;
+  at: Place;
+  /** Values for its variables, already compiled where they were written. */
+  bound: Record<string, Template>;
+  artifactDir?: Template;
+  around: Setting;
+}
+
+/** What a stage takes from the containers around it. */
+export interface Setting {
+  /** The stage, as the user wrote it, that `{stage_dir}` is named for. */
+  owner: string;
+  variables: Record<string, { text: string | null; at: Place }>;
+  /** Whether it runs once for each item, and whether it can read that item. */
+  inItem?: boolean;
+  seesItem?: boolean;
+  /** Whether other steps may run beside it. */
+  isConcurrent?: boolean;
+}
+
+/** A stage as YAML gives it. */
+export interface Written {
+  value: unknown;
+  at: At;
+  generated?: Generated;
+}
+
+/** What only a stage that the compiler writes can have. */
+export interface Generated extends Pick<AgentSpec, 'preface' | 'maxRounds' | 'verdictInOutput'> {
+  /** It holds a `:`, so no stage of the user's has it. */
+  name: string;
+  sections?: { heading: string; text: string; path?: string; at?: Place }[];
+  members?: Written[];
+  standsFor?: string;
+}
+
+export const listed = (stages: unknown[], holder: At): Written[] =>
+  stages.map((value, index) => ({ value, at: holder.in('stages', index) }));
 
 /** A stage once its own fields are read. Its templates come later, when every stage's outputs are known. */
 export interface Declaration {
@@ -36,9 +98,20 @@ export interface Declaration {
   /** Whether the engine saves a read-only agent's output among the project's files. */
   savesInTree?: boolean;
   /** The stages inside it. With `loops` they run in order, and without, side by side. */
-  members?: { stages: unknown[]; at: At; loops?: LoopDefinitions['loops'] };
+  members?: { stages: Written[]; loops?: LoopDefinitions['loops']; setting?: Partial<Setting> };
+  /** Stages that follow it in its list. */
+  companions?: Written[];
+  /** Routes that it has unless `on` says otherwise. */
+  routes?: WrittenRoutes;
+  /** Whether `status == skipped` holds once it is waived, as it does in CCCP. */
+  waiverIsSkip?: boolean;
+  /** Whether no stage may follow it. */
+  isLast?: boolean;
+  /** The file that it writes, as written. */
+  output?: string;
   /** Its own text, in which a later stage's input may be named. */
   mentions: (string | undefined)[];
+  isGate?: boolean;
   /** A gate's headless choice. */
   headless?: string;
   /** `inside` holds its members: one list, or a list of one for each that runs beside others. */
@@ -53,10 +126,11 @@ export interface LoopDefinitions {
 /** A stage as others see it. */
 export type KnownStage = Declaration & { name: string; type: string; common: { when?: string[] } };
 
-export interface StageSource {
+export interface StageSource extends Written {
   name: string;
-  value: unknown;
-  at: At;
+  /** The stage before it in its list. */
+  previous?: string;
+  around: Setting;
 }
 
 /** How a stage compiles its templates, and what it can tell before the run. */
@@ -65,6 +139,18 @@ export interface StageScope {
   path(text: string, at: Place): Template;
   /** An agent file's body, where only `{{name}}` is read, and only if the name is known. */
   role(text: string, at: Place): Template;
+  /** A path to a file that must be there by the time that the stage runs. An optional one only gets a warning. */
+  input(text: string, at: Place, isOptional?: boolean): Template;
+  /** Whether an earlier stage names the file, and so may be the one to write it. */
+  isPromised(written: string, path: string): boolean;
+  /** The stage's own `variables`, compiled as if these built-in ones had other values. */
+  ownVariables(builtIn?: Record<string, Template>): Record<string, Template>;
+  /** The stage's own folder among the artifacts. */
+  stageDir: Template;
+  /** A stage's name as the program has it. */
+  qualified(name: string): string;
+  /** The stages inside this one. */
+  inside(): KnownStage[];
   isVariable(name: string): boolean;
   /** The template's text, if it is known at launch. */
   known(template: Template): string | undefined;

@@ -1,32 +1,28 @@
 import { homedir } from 'node:os';
-import { basename, dirname, join, parse, resolve } from 'node:path';
-import * as z from 'zod';
-import { isRecord, own } from '../program/own.ts';
+import { basename, join, resolve } from 'node:path';
+import { own } from '../program/own.ts';
 import { hasErrors, type Problem } from '../program/problem.ts';
-import { BUDGET_CHOICES, SETUP_STAGE, type Digest, type Program, type Stage } from '../program/program.ts';
+import { BUDGET_CHOICES, type Digest, type Program } from '../program/program.ts';
 import type { WorkspaceKind } from '../program/site.ts';
-import { CHECK_TIMEOUTS, type RunContext, type Spec } from '../program/specs.ts';
+import type { RunContext } from '../program/specs.ts';
 import { digestOf } from '../store/digest.ts';
 import { libraryPath } from '../store/package.ts';
 import { placeValues } from '../templates/render.ts';
 import type { Compilation } from './compilation.ts';
 import { namedCheck, projectOf, readConfig, type Config } from './config.ts';
-import { declareStages, withDescendants } from './declare.ts';
-import { EFFORTS, fields, filled, list, oneOf, readFields, wrote } from './fields.ts';
-import { checkGiven } from './given.ts';
 import { compileGuards } from './guards-config.ts';
-import { loopsSchema } from './loops.ts';
+import { compileFile, readPipeline, type PipelineFile } from './pipeline-file.ts';
 import { readScenario } from './scenario.ts';
 import { createSources, type Sources } from './sources.ts';
-import { compileStages } from './stage-list.ts';
 import { gateNode } from './stages/human-gate.ts';
-import { variablesSchema } from './stages/stage-type.ts';
-import { readYaml, type At } from './yaml-file.ts';
+import { worktreeStages } from './worktree-stages.ts';
 
 /** What a user asks for. All its paths are absolute. */
 export interface Launch {
   file: string;
   projectDir: string;
+  /** Where the command was run. */
+  cwd?: string;
   project?: string;
   artifactDir?: string;
   variables: Record<string, string>;
@@ -42,6 +38,8 @@ export interface CompileOptions extends Launch {
   headless?: boolean;
   /** Set by `check`, which has no run whose variables could be missing. */
   unbound?: boolean;
+  /** Set for the pipeline that a handoff names. */
+  isNext?: boolean;
 }
 
 export interface Compiled {
@@ -54,80 +52,66 @@ export interface Compiled {
   budgetUsd?: number;
 }
 
-const pipelineSchema = fields({
-  name: filled.regex(/^[^\p{C}/]{1,100}$/u, 'A name has up to 100 characters, and no "/".').optional(),
-  workspace: oneOf(['in_place', 'worktree']).default('in_place'),
-  budget_usd: filled
-    .regex(/^(?!0*\.?0*$)\d*\.?\d+$/, 'Write an amount of dollars above zero, such as 10 or 2.50.')
-    .transform(Number)
-    .optional(),
-  protect: list(filled).default([]),
-  variables: variablesSchema.default({}),
-  model: filled.optional(),
-  effort: oneOf(EFFORTS).optional(),
-  loops: loopsSchema.default({}),
-  stages: z.array(z.unknown()).optional(),
-});
-
 /** Files to a program. Every problem is reported, and there is a program only if none is an error. */
 export function compile(options: CompileOptions): { compiled?: Compiled; problems: Problem[] } {
   const sources = createSources();
-  const yaml = readYaml(options.file, sources);
+  const pipeline = readPipeline(options.file, sources);
   const config = readConfig(options.projectDir, sources);
-  const compiled = yaml && compilePipeline(yaml, options, config, sources);
-  const problems = sources.problems();
-  return { compiled: hasErrors(problems) ? undefined : compiled, problems };
+  const result = pipeline && compilePipeline(pipeline, options, config, sources);
+  // The pipeline that a handoff starts is checked now, not hours from now. It makes its own handoffs' checks.
+  const later = (options.isNext ? [] : (result?.handoffs ?? [])).flatMap(({ file, variables }) => {
+    const given = Object.fromEntries(variables.map((name) => [name, name]));
+    const next = compile({
+      ...options,
+      file,
+      variables: given,
+      scenario: undefined,
+      workspace: undefined,
+      unbound: false,
+      isNext: true,
+    });
+    // What it reads may be made by this run, or named by a value that is not known yet.
+    return next.problems.filter(({ severity, message }) => severity === 'error' && !/does not exist/.test(message));
+  });
+  const problems = [...sources.problems(), ...later];
+  return { compiled: hasErrors(problems) ? undefined : result?.compiled, problems };
 }
 
-function compilePipeline(
-  { value, at }: { value: unknown; at: At },
-  options: CompileOptions,
-  config: Config,
-  sources: Sources,
-) {
-  const { file, projectDir, variables: given } = options;
-  const pipeline = isRecord(value) ? readFields(pipelineSchema, value, at) : undefined;
-  if (!wrote(value, 'stages') || pipeline?.stages?.length === 0) {
-    at.in('stages').key.error('A pipeline needs "stages", with at least one stage under it.');
-  }
-  if (!pipeline?.stages) return undefined;
-
-  const name = pipeline.name ?? parse(file).name;
+function compilePipeline(pipeline: PipelineFile, options: CompileOptions, config: Config, sources: Sources) {
+  const { projectDir, variables: given, unbound } = options;
+  const { name } = pipeline;
   const project = options.project ?? basename(projectDir);
   const workspace = options.workspace ?? pipeline.workspace;
   const artifactDir = artifactDirOf(options, config, workspace, { project, pipeline_name: name });
   const values = new Map<Digest, unknown>();
-  const compilation: Compilation = {
+  const found: Compilation['found'] = { count: 0, stages: [], handoffs: [] };
+  const shared = {
     sources,
     config,
     projectDir,
-    pipelineDir: dirname(file),
+    cwd: options.cwd ?? projectDir,
     agentFolders: agentFolders(options, config),
     workspace,
-    defaults: { ...pipeline, protect: [...config.protect, ...pipeline.protect] },
+    defaults: { protect: config.protect },
     headless: options.headless ?? false,
-    keep(kept) {
+    prefix: '',
+    found,
+    keep(kept: unknown) {
       const digest = digestOf(JSON.stringify(kept));
       values.set(digest, kept);
       return digest;
     },
   };
-  const shared = {
-    compilation,
-    variables: { values: pipeline.variables, at: at.in('variables') },
-    given,
-    place: placeValues({ project, projectDir, artifactDir, pipeline: name }),
-    used: new Map(),
-  };
-  const declared = declareStages(pipeline.stages, at.in('stages'), compilation);
-  if (declared.length > 0 && declared.every(({ common }) => common.post)) {
-    at.in('stages').key.error('Every stage is a post stage, so there is nothing to run.');
-  }
-  const { main, post, needsPerson } = compileStages(declared, { loops: pipeline.loops, at: at.in('loops') }, shared);
-  checkGiven(shared, options.unbound);
+  const place = placeValues({ project, projectDir, artifactDir, pipeline: name });
+  const builtIn = Object.fromEntries(Object.keys(place).map((key) => [key, [{ path: ['place', key] }]]));
+  const { main, post } = compileFile(
+    pipeline,
+    shared,
+    { given, place, bound: {}, builtIn, unbound },
+    { owner: '', variables: {} },
+  );
 
-  const all = declared.flatMap(withDescendants);
-  const named = (type: string) => all.filter((stage) => stage.type === type).map((stage) => stage.name);
+  const named = (type: string) => found.stages.filter((stage) => stage.type === type).map((stage) => stage.name);
   const ships = { commit: named('commit').length > 0, pr: named('pr').length > 0 };
   const context: RunContext = {
     variables: given,
@@ -139,8 +123,8 @@ function compilePipeline(
     ships,
     needs: {
       agents: named('agent').length > 0,
-      snapshots: all.find(({ isLimited }) => isLimited)?.name,
-      person: needsPerson,
+      snapshots: found.stages.find(({ isLimited }) => isLimited)?.name,
+      person: found.needsPerson,
     },
     guards: compileGuards(config.guards, config.at?.in('guards'), {
       commitBoundary: workspace === 'worktree' || ships.commit,
@@ -151,20 +135,26 @@ function compilePipeline(
   const program: Program = {
     version: 1,
     name,
-    context: compilation.keep(context),
-    sources: compilation.keep(sources.digests()),
-    main: { ...main, stages: [...worktreeStages(compilation), ...main.stages] },
+    context: shared.keep(context),
+    sources: shared.keep(sources.digests()),
+    main: { ...main, stages: [...worktreeStages(shared), ...main.stages] },
     post,
-    budgetGate: gateNode(compilation, { prompt: [], artifacts: [] }, { choices: BUDGET_CHOICES, reads: [] }),
+    budgetGate: gateNode(shared, { prompt: [], artifacts: [] }, { choices: BUDGET_CHOICES, reads: [] }),
   };
-  return { program, context, values: [...values.values()], project, artifactDir, budgetUsd: pipeline.budget_usd };
+  const compiled = {
+    program,
+    context,
+    values: [...values.values()],
+    project,
+    artifactDir,
+    budgetUsd: pipeline.budget_usd,
+  };
+  return { compiled, handoffs: found.handoffs };
 }
 
 const inProject = (projectDir: string, path: string) => resolve(projectDir, path.replace(/^~(?=\/|$)/, homedir));
 
-/** A library pipeline's own agents come last, so that a project can replace them. */
-const agentFolders = ({ file, projectDir }: Launch, config: Config) => [
-  ...(file.startsWith(libraryPath()) ? [] : [join(dirname(file), 'agents')]),
+const agentFolders = ({ projectDir }: Launch, config: Config) => [
   join(projectDir, '.claude/agents'),
   join(projectDir, 'agents'),
   ...config.agent_paths.map((path) => inProject(projectDir, path)),
@@ -186,21 +176,4 @@ function artifactDirOf(
     options.projectDir,
     pattern.replace(/\{(\w+)\}/g, (source, key: string) => own(names, key) ?? source),
   );
-}
-
-/** A worktree is made and set up by steps like any other, so those too survive a crash. */
-function worktreeStages({ workspace, keep, config }: Compilation): Stage[] {
-  if (workspace !== 'worktree') return [];
-  const stage = (name: string, kind: 'action' | 'command', spec: Spec): Stage => ({
-    name,
-    node: { kind, spec: keep(spec), reads: [], retries: 2 },
-    on: {},
-    internal: true,
-  });
-  const { setup: script } = config.worktree;
-  const plain = { env: {}, envFiles: {}, outputs: {}, timeouts: CHECK_TIMEOUTS, readOnly: false, protect: [] };
-  return [
-    stage('worktree:add', 'action', { kind: 'worktree' }),
-    ...(script ? [stage(SETUP_STAGE, 'command', { kind: 'command', script, ...plain })] : []),
-  ];
 }

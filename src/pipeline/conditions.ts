@@ -16,7 +16,12 @@ export function compileWhen(conditions: string[], at: At, scope: StageScope, nam
   return { kind: 'action', spec, reads: scope.reads(), retries: 0, quick: true };
 }
 
-function compileCondition(text: string, at: Place, scope: StageScope, { stages }: Namespace): Condition | undefined {
+function compileCondition(
+  text: string,
+  at: Place,
+  scope: StageScope,
+  { stages, compilation }: Namespace,
+): Condition | undefined {
   const parsed = parseCondition(text);
   if (!parsed || /\s(?:&&|\|\||and|or)\s.*[=!]=/.test(text) || /[^\p{L}\p{N}_.-]/u.test(parsed.name)) {
     at.error(
@@ -30,7 +35,8 @@ function compileCondition(text: string, at: Place, scope: StageScope, { stages }
 
   // A value that can never come up would skip the stage for good, and say nothing.
   const [part] = value;
-  const [root, stage = '', key] = typeof part === 'object' && 'path' in part ? part.path : [];
+  const [root, qualified = '', key] = typeof part === 'object' && 'path' in part ? part.path : [];
+  const stage = qualified.slice(compilation.prefix.length);
   const possible = key === 'status' ? STATUSES : key === 'outcome' ? stages.get(stage)?.outcomes : undefined;
   const [wanted = ''] = equals;
   if (/^\{\{?[\w.-]+\}\}?$/.test(wanted))
@@ -38,5 +44,6 @@ function compileCondition(text: string, at: Place, scope: StageScope, { stages }
   if (root === 'stages' && possible && wanted !== '' && !possible.includes(wanted)) {
     at.error(`The ${key} of "${stage}" is never "${wanted}".${suggest(wanted, possible)}`, wanted);
   }
-  return { value, negated, equals };
+  const alsoWaived = key === 'status' && wanted === 'skipped' && stages.get(stage)?.waiverIsSkip;
+  return { value, negated, equals: alsoWaived ? [...equals, 'waived'] : equals };
 }

@@ -6,6 +6,7 @@ import { isFile } from '../store/read-text.ts';
 import { suggest } from '../templates/suggest.ts';
 import { fields, filled, list, map, NAME, oneOf, readFields } from './fields.ts';
 import { guardsSchema } from './guards-config.ts';
+import { mcpProfilesSchema } from './mcp-profiles.ts';
 import { checkScript } from './script.ts';
 import type { Place, Sources } from './sources.ts';
 import { readYaml, type At } from './yaml-file.ts';
@@ -48,6 +49,8 @@ const configSchema = fields({
   worktree: fields({ copy: list(filled).default(['.env', '.env.*']), setup: filled.optional() }).prefault({}),
   commit: commitSchema.prefault({}),
   guards: guardsSchema.prefault({}),
+  mcp_profiles: mcpProfilesSchema.default({}),
+  default_mcp_profile: filled.optional(),
   models: map(filled).default({}),
   agent_paths: list(filled).default([]),
   artifact_dir: pattern('project', 'pipeline_name').optional(),

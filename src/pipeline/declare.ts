@@ -1,6 +1,6 @@
 import { isRecord, own } from '../program/own.ts';
 import { suggest } from '../templates/suggest.ts';
-import type { Compilation, Declaration } from './compilation.ts';
+import type { Compilation, Declaration, Setting, Written } from './compilation.ts';
 import { wrote } from './fields.ts';
 import { stageTypes } from './stages/index.ts';
 import type { Common } from './stages/stage-type.ts';
@@ -15,8 +15,11 @@ export interface Declared extends Declaration {
   type: string;
   common: Common;
   at: At;
-  /** The stages directly inside it. */
-  children: Declared[];
+  setting: Setting;
+  /** Made by the compiler, for a stage that the user wrote. */
+  isGenerated: boolean;
+  /** The stages directly inside it. Each inner list is a member with its companions. */
+  children: Declared[][];
 }
 
 const UNREADABLE = {
@@ -24,7 +27,10 @@ const UNREADABLE = {
   declaration: { outputs: [], access: 'writes' as const, mentions: [], build: () => undefined },
 };
 
-export const withDescendants = (stage: Declared): Declared[] => [stage, ...stage.children.flatMap(withDescendants)];
+export const withDescendants = (stage: Declared): Declared[] => [
+  stage,
+  ...stage.children.flat().flatMap(withDescendants),
+];
 
 function entryOf(value: unknown, key: string) {
   const found = isRecord(value) ? Object.entries(value).find(([given]) => given.toLowerCase() === key)?.[1] : undefined;
@@ -41,34 +47,51 @@ function typeOf(value: unknown, at: At) {
 }
 
 /** Reads a pipeline's stages at every depth. One with errors still holds its name and place, so nothing else is blamed. */
-export function declareStages(values: unknown[], listAt: At, compilation: Compilation): Declared[] {
+export function declareStages(stages: Written[], top: Setting, compilation: Compilation): Declared[] {
   const names = new Set<string>();
-  let count = 0;
+  const { found } = compilation;
   let blocks = 0;
 
-  function declare(value: unknown, at: At, depth: number): Declared[] {
-    if (++count === MAX_STAGES + 1) at.error(`A pipeline can have ${MAX_STAGES} stages at most.`);
-    if (depth > MAX_DEPTH) at.error(`Stages can nest ${MAX_DEPTH} deep at most.`);
-    if (count > MAX_STAGES || depth > MAX_DEPTH) return [];
+  function declareAll(list: Written[], around: Setting, depth: number): Declared[][] {
+    const members: Declared[][] = [];
+    for (const written of list) members.push(declare(written, around, depth, members.at(-1)?.[0]?.name));
+    return members;
+  }
+
+  function declare({ value, at, generated }: Written, around: Setting, depth: number, previous?: string): Declared[] {
+    if (++found.count === MAX_STAGES + 1) at.error(`A pipeline can have ${MAX_STAGES} stages at most.`);
+    if (depth > MAX_DEPTH && !generated) at.error(`Stages can nest ${MAX_DEPTH} deep at most.`);
+    if (found.count > MAX_STAGES || (depth > MAX_DEPTH && !generated)) return [];
     const type = typeOf(value, at);
-    const name = entryOf(value, 'name') ?? (type === 'parallel' ? `parallel-${++blocks}` : '');
+    const name = generated?.name ?? entryOf(value, 'name') ?? (type === 'parallel' ? `parallel-${++blocks}` : '');
     const stageType = own(stageTypes, type);
     if (!isRecord(value)) at.error('A stage is a map of keys, as in: { name: build, agent: implementer }.');
     else if (!name && !wrote(value, 'name')) at.error('This stage needs a "name".');
     if (!stageType) at.in('type').error(`"${type}" is not a stage type.${suggest(type, Object.keys(stageTypes))}`);
     // Letter case aside, because a stage's name is also a folder's.
-    if (name && names.has(name.toLowerCase())) at.in('name').error(`There is already a stage called "${name}".`);
+    const isTwin = name !== '' && names.has(name.toLowerCase());
+    if (isTwin) at.in('name').error(`There is already a stage called "${name.replace(/.*:/, '')}".`);
     names.add(name.toLowerCase());
 
+    const source = { name, value, at, generated, previous, around };
     const { common, declaration }: { common: Common; declaration: Declaration } =
-      (isRecord(value) && stageType?.({ name, value, at }, compilation)) || UNREADABLE;
-    if (common.post && depth > 1) at.in('post').key.error('Only a top-level stage can be a post stage.');
-    const { members } = declaration;
-    const children = members?.stages.flatMap((member, index) =>
-      declare(member, members.at.in('stages', index), depth + 1),
+      (isRecord(value) && stageType?.(source, compilation)) || UNREADABLE;
+    if (common.post && (depth > 1 || compilation.prefix))
+      at.in('post').key.error('Only a top-level stage of the pipeline that is run can be a post stage.');
+    const ownVariables = Object.entries(common.variables).map(
+      ([key, text]) => [key, { text, at: at.in('variables', key) }] as const,
     );
-    return [{ ...declaration, name, type, common, at, children: children ?? [] }];
+    const setting: Setting = {
+      ...around,
+      owner: generated ? around.owner : name,
+      variables: { ...around.variables, ...Object.fromEntries(ownVariables) },
+    };
+    const { members, companions = [] } = isTwin ? ({} as Declaration) : declaration;
+    const children = members ? declareAll(members.stages, { ...setting, ...members.setting }, depth + 1) : [];
+    const stage = { ...declaration, name, type, common, at, setting, isGenerated: generated !== undefined, children };
+    found.stages.push({ ...stage, name: compilation.prefix + name });
+    return [stage, ...declareAll(companions, setting, depth).flat()];
   }
 
-  return values.flatMap((value, index) => declare(value, listAt.in(index), 1));
+  return declareAll(stages, top, 1).flat();
 }

@@ -17,7 +17,7 @@ export function fields<Shape extends z.ZodRawShape>(shape: Shape) {
       if (key === 'description' || key.startsWith('x-')) continue;
       if (!known.includes(key)) complain(`"${given}" is not a key here.${suggest(given, known)}`);
       else if (key in kept) complain(`"${key}" is given twice.`);
-      else if (each !== null) kept[key] = each;
+      else if (each !== null && each !== undefined) kept[key] = each;
     }
     return kept;
   }, z.object(shape));
@@ -139,4 +139,5 @@ function report(issue: z.core.$ZodIssue, root: At) {
 
 /** Whether the user wrote the key, even if its value was refused. */
 export const wrote = (value: unknown, key: string) =>
-  isRecord(value) && Object.entries(value).some(([given, each]) => given.toLowerCase() === key && each !== null);
+  isRecord(value) &&
+  Object.entries(value).some(([given, each]) => given.toLowerCase() === key && each !== null && each !== undefined);

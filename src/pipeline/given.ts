@@ -4,24 +4,35 @@ import type { Namespace } from './names.ts';
 
 /** Holds what the user gave against what the pipeline asks for. */
 export function checkGiven(
-  { variables, given, used }: Pick<Namespace, 'variables' | 'given' | 'used'>,
+  {
+    variables,
+    given,
+    bound,
+    used,
+    compilation,
+  }: Pick<Namespace, 'variables' | 'given' | 'bound' | 'used' | 'compilation'>,
   unbound: boolean | undefined,
 ) {
   const declared = Object.keys(variables.values);
   const required = new Set([...declared.filter((name) => variables.values[name] === null), ...used.keys()]);
-  for (const name of unbound ? [] : required) {
-    if (own(given, name) !== undefined) continue;
+  const isIncluded = compilation.prefix !== '';
+  for (const name of required) {
+    // Only the task reaches an included pipeline from the command line.
+    if (own(given, name) !== undefined || own(bound, name) || (unbound && (!isIncluded || name === 'task'))) continue;
     const at = declared.includes(name) ? variables.at.in(name).key : used.get(name);
     const how =
       name === 'task'
         ? 'Give it after the pipeline, as in: gatewalk run NAME "the task"'
-        : `Give it with --var ${name}=VALUE`;
+        : isIncluded
+          ? 'Give it under "variables", in the stage that includes this file.'
+          : `Give it with --var ${name}=VALUE`;
     at?.error(`"${name}" needs a value. ${how}`, `{${name}}`);
   }
+  if (isIncluded) return;
   for (const name of Object.keys(given).filter((each) => !used.has(each) && !declared.includes(each))) {
     const meant = nearest(name, declared);
     if (meant) variables.at.in(meant).key.error(`--var ${name} is not a variable. Did you mean "${meant}"?`);
-    else
+    else if (!compilation.found.stages.some(({ type }) => type === 'pipeline'))
       variables.at.key.warn(
         name === 'task' ? 'A task was given, but no stage reads {task}.' : `Nothing reads --var ${name}.`,
       );

@@ -8,11 +8,22 @@ import { gateNode } from './stages/human-gate.ts';
 import type { At } from './yaml-file.ts';
 
 const DEFAULT_ROUNDS = 5;
-const SCOPE_LOOP = {
-  max: '0',
-  prompt: 'Accept the changes that are out of scope?',
-  choices: ['accept', 'retry', 'abort'],
-  on: { accept: 'next' },
+export const ON_FAIL_LOOP = 'on_fail';
+
+/** The loops of the routes that stages have by default. With no rounds to spend, each goes straight to a person. */
+const BUILT_IN: Record<string, object> = {
+  [OUT_OF_SCOPE]: {
+    max: '0',
+    prompt: 'Accept the changes that are out of scope?',
+    choices: ['accept', 'retry', 'abort'],
+    on: { accept: 'next' },
+  },
+  [ON_FAIL_LOOP]: {
+    max: '0',
+    prompt: 'The pipeline failed. Go on without it?',
+    choices: ['approve', 'reject'],
+    on: { approve: 'next', reject: 'fail' },
+  },
 };
 
 const loopSchema = z.preprocess(
@@ -35,7 +46,7 @@ export function compileLoop(
   { at, scope, marks, compilation }: { at: At; scope: StageScope; marks: Landmarks; compilation: Compilation },
 ): Loop {
   const { max, exhausted, same, prompt, on, ...rest } =
-    own(declared, loopName) ?? loopSchema.parse(loopName === OUT_OF_SCOPE ? SCOPE_LOOP : {});
+    own(declared, loopName) ?? loopSchema.parse(own(BUILT_IN, loopName) ?? {});
   const choices = rest.choices ?? [...new Set([...ESCALATION_CHOICES, ...Object.keys(on)])];
   if (choices.length === 0) at.in('choices').error('A gate needs at least one choice.');
   for (const [index, choice] of choices.entries()) {

@@ -1,11 +1,12 @@
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { own } from '../program/own.ts';
 import { MAX_TEXT_BYTES, type Template } from '../program/specs.ts';
 import { isFile } from '../store/read-text.ts';
 import { parseTemplate, pathsIn, type Mention } from '../templates/parse.ts';
 import { render } from '../templates/render.ts';
 import { nearest, suggest } from '../templates/suggest.ts';
-import type { Compilation, KnownStage, StageScope } from './compilation.ts';
+import type { Compilation, KnownStage, Setting, StageScope } from './compilation.ts';
+import { checkInput } from './inputs.ts';
 import type { Place } from './sources.ts';
 import type { At } from './yaml-file.ts';
 
@@ -15,19 +16,17 @@ const MAX_VARIABLE_DEPTH = 32;
 /** What a reference counts for against the size limit. */
 const REFERENCE_WEIGHT = 64;
 
-export interface Variables {
-  /** `null` is one that the user must supply. */
-  values: Record<string, string | null>;
-  at: At;
-}
-
 /** The names that a whole pipeline shares. */
 export interface Namespace {
   compilation: Compilation;
-  variables: Variables;
+  /** The file's own. `null` is one that the user must supply. */
+  variables: { values: Record<string, string | null>; at: At };
+  /** For an included pipeline: the values that its stage gives it. */
+  bound: Record<string, Template>;
+  builtIn: Record<string, Template>;
   given: Record<string, string>;
   place: Record<string, string>;
-  stages: Map<string, KnownStage & { index: number }>;
+  stages: Map<string, KnownStage & { index: number; last: number; sees(consumer: number): boolean }>;
   /** Whether the first stage can have run by the time the second does. */
   canPrecede(producer: number, consumer: number): boolean;
   /** Filled in with the launch values that are read, each with its first reader. */
@@ -37,13 +36,22 @@ export interface Namespace {
 type Style = 'prose' | 'path' | 'role';
 
 /** Resolves names as the stage at `index` sees them. The file's own variables are expanded in place. */
-export function scopeFor(namespace: Namespace, index: number, local?: Variables): StageScope {
-  const { compilation, variables, given, place, stages } = namespace;
+export function scopeFor(namespace: Namespace, index: number, setting: Setting): StageScope {
+  const { compilation, variables, given, bound, place, stages } = namespace;
+  const local = setting.variables;
+  const stageDir = [
+    ...(namespace.builtIn.artifact_dir ?? []),
+    `/${setting.owner}`,
+    ...(setting.inItem ? [{ path: ['run', 'item_dir'] }] : []),
+  ];
+  const builtIn = { ...namespace.builtIn, stage_dir: stageDir };
+  const qualified = (name: string) => compilation.prefix + name;
+  const everyVariable = { ...builtIn, ...variables.values, ...bound, ...given, ...local };
   const reads = new Set<string>();
   const expanding: string[] = [];
   let weight = 0;
 
-  function compile(text: string, at: Place, style: Style, stageVariables?: Variables): Template {
+  function compile(text: string, at: Place, style: Style, stageVariables?: Setting['variables']): Template {
     if (expanding.length === 0) weight = 0;
     weight += text.length;
     return parseTemplate(text, {
@@ -80,21 +88,21 @@ export function scopeFor(namespace: Namespace, index: number, local?: Variables)
     { name, source }: Mention,
     at: Place,
     style: Style,
-    stageVariables?: Variables,
+    stageVariables?: Setting['variables'],
   ): Template | undefined {
     const inner = style === 'role' ? 'prose' : style;
-    const staged = stageVariables && own(stageVariables.values, name);
+    const staged = stageVariables && own(stageVariables, name);
     // Inside its own definition, a stage's variable means the pipeline's.
-    if (typeof staged === 'string' && expanding.at(-1) !== `stage.${name}`) {
-      return expand(`stage.${name}`, name, at, source, () =>
-        compile(staged, stageVariables?.at.in(name) ?? at, inner, stageVariables),
-      );
+    if (staged && staged.text !== null && expanding.at(-1) !== `stage.${name}`) {
+      const { text } = staged;
+      return expand(`stage.${name}`, name, at, source, () => compile(text, staged.at, inner, stageVariables));
     }
+    if (own(bound, name)) return own(bound, name);
     const written = own(variables.values, name);
     if (
       own(given, name) !== undefined ||
       written === null ||
-      staged === null ||
+      staged?.text === null ||
       (name === 'task' && written === undefined)
     ) {
       if (!namespace.used.has(name)) namespace.used.set(name, at);
@@ -102,12 +110,13 @@ export function scopeFor(namespace: Namespace, index: number, local?: Variables)
     }
     if (written !== undefined)
       return expand(name, name, at, source, () => compile(written, variables.at.in(name), inner));
-    return own(place, name) === undefined ? undefined : [{ path: ['place', name] }];
+    return own(builtIn, name);
   }
 
   function runValue({ name, source, guarded }: Mention, at: Place, style: Style): Template | undefined {
     if (RUN_VALUES.includes(name)) return [{ path: name.split('.') }];
     const path = name.split('.');
+    if (path[0] === 'item' && setting.seesItem) return [{ path }];
     const [stageName = '', key, ...deeper] = path[0] === 'stages' && path.length > 2 ? path.slice(1) : path;
     const stage = stages.get(stageName);
     if (!stage || key === undefined) return undefined;
@@ -119,18 +128,16 @@ export function scopeFor(namespace: Namespace, index: number, local?: Variables)
         `"${stageName}" has no output "${key}".${suggest(key, keys)}${nearest(key, keys) ? '' : escape}`,
         source,
       );
+    } else if (!stage.sees(index)) {
+      at.error(`"${stageName}" runs once for each item. From outside, read the "items" of its for_each.`, source);
     } else if (!guarded && !namespace.canPrecede(stage.index, index)) {
       at.error(`"${stageName}" has not run yet when this is read. Move it earlier, or route back from it.`, source);
     }
-    reads.add(stageName);
-    return [{ path: ['stages', stageName, key, ...deeper] }];
+    return [{ path: ['stages', qualified(stageName), key, ...deeper] }];
   }
 
   function unknown({ name, source, doubled, guarded }: Mention, at: Place, style: Style): Template | undefined {
-    const plain = [
-      ...Object.keys({ task: '', ...place, ...variables.values, ...given, ...local?.values }),
-      ...RUN_VALUES,
-    ];
+    const plain = [...Object.keys({ task: '', ...everyVariable }), ...RUN_VALUES];
     const [first = '', ...rest] = name.replace(/^stages\./, '').split('.');
     const stage = rest.length > 0 ? nearest(first, stages.keys()) : undefined;
     const fits =
@@ -157,11 +164,32 @@ export function scopeFor(namespace: Namespace, index: number, local?: Variables)
     );
   }
 
-  return {
-    prose: (text, at) => compile(text, at, 'prose', local),
-    path: (text, at) => compile(text, at, 'path', local),
-    role: (text, at) => compile(text, at, 'role', local),
-    isVariable: (name) => own({ ...place, ...variables.values, ...given, ...local?.values }, name) !== undefined,
+  const styled = (style: Style) => (text: string, at: Place) => {
+    const template = compile(text, at, style, local);
+    for (const [root, stage] of pathsIn([...template, ...stageDir])) if (root === 'stages' && stage) reads.add(stage);
+    return template;
+  };
+
+  const scope: StageScope = {
+    prose: styled('prose'),
+    path: styled('path'),
+    role: styled('role'),
+    input: (text, at, isOptional = false) => checkInput(text, at, isOptional, scope, compilation),
+    isPromised: (written, path) =>
+      scope
+        .earlier()
+        .some(({ mentions }) => mentions.some((text) => text?.includes(basename(path)) || text?.includes(written))),
+    ownVariables(instead) {
+      const inner = scopeFor({ ...namespace, builtIn: { ...namespace.builtIn, ...instead } }, index, setting);
+      return Object.fromEntries(Object.entries(local).map(([name, { at }]) => [name, inner.prose(`{{${name}}}`, at)]));
+    },
+    stageDir,
+    qualified,
+    inside() {
+      const { last = index } = [...stages.values()].find((stage) => stage.index === index) ?? {};
+      return [...stages.values()].filter((stage) => index < stage.index && stage.index <= last);
+    },
+    isVariable: (name) => own(everyVariable, name) !== undefined,
     known(template) {
       const isKnown = ([root, name = '']: string[]) =>
         root === 'place' || (root === 'var' && Object.hasOwn(given, name));
@@ -171,10 +199,11 @@ export function scopeFor(namespace: Namespace, index: number, local?: Variables)
     stage(name, at) {
       const stage = stages.get(name);
       if (!stage) at.error(`"${name}" is not a stage.${suggest(name, stages.keys())}`);
-      else if (stage.index >= index || !namespace.canPrecede(stage.index, index))
+      else if (stage.index >= index || !stage.sees(index) || !namespace.canPrecede(stage.index, index))
         at.error(`"${name}" does not come before this stage.`);
       return stage;
     },
     reads: () => [...reads],
   };
+  return scope;
 }

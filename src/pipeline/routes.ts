@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { advances, type Route, type Stage } from '../program/program.ts';
 import { nearest, suggest } from '../templates/suggest.ts';
-import { fields, filled, list, map, name, oneOf } from './fields.ts';
+import { fields, filled, flag, list, map, name, oneOf } from './fields.ts';
 import type { At } from './yaml-file.ts';
 
 const KEYWORDS = ['next', 'end', 'fail'] as const;
@@ -14,6 +14,7 @@ const routeSchema = z.preprocess(
     skip: list(filled).optional(),
     renew: list(filled).optional(),
     reset: filled.optional(),
+    needs_feedback: flag.optional(),
     conversation: oneOf(['continue', 'fresh']).optional(),
   }),
 );
@@ -28,6 +29,8 @@ export interface Landmarks {
   /** Where each stage of the pipeline is, for those that are not in the list. */
   elsewhere: Map<string, string>;
   canReset: boolean;
+  /** What comes before a stage's name in the program. */
+  prefix: string;
   declaredLoops: string[];
   usedLoops: string[];
 }
@@ -84,7 +87,16 @@ function compileRoute(route: WrittenRoutes[string], at: At, marks: Landmarks): R
     else if (keyword) at.in('reset').key.error('A reset belongs to a jump to a stage.');
     else isStage(reset, at.in('reset'));
   }
-  return { goto: keyword ?? { stage: goto }, loop, skip, renew, reset, continueConversation };
+  const qualified = (stage: string) => marks.prefix + stage;
+  return {
+    goto: keyword ?? { stage: qualified(goto) },
+    loop,
+    skip: skip?.map(qualified),
+    renew,
+    reset: reset && qualified(reset),
+    continueConversation,
+    needsFeedback: route.needs_feedback,
+  };
 }
 
 /** A route, by the places in its list that it joins. */
@@ -106,7 +118,12 @@ export function jumpsOf(
 ) {
   return Object.entries(on).flatMap(([outcome, route]): Jump[] => {
     const { goto } = route;
-    const to = goto === 'next' ? from + 1 : typeof goto === 'string' ? undefined : marks.stages.get(goto.stage)?.index;
+    const to =
+      goto === 'next'
+        ? from + 1
+        : typeof goto === 'string'
+          ? undefined
+          : marks.stages.get(goto.stage.slice(marks.prefix.length))?.index;
     return to === undefined ? [] : [{ from, to, route, attended: attended(outcome), at: at.in(outcome) }];
   });
 }

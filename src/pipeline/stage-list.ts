@@ -1,5 +1,5 @@
 import { own } from '../program/own.ts';
-import { OUT_OF_SCOPE, type Parallel, type Sequence, type Stage } from '../program/program.ts';
+import type { Parallel, Sequence, Stage } from '../program/program.ts';
 import type { Compilation, LoopDefinitions } from './compilation.ts';
 import { compileWhen } from './conditions.ts';
 import { withDescendants, type Declared } from './declare.ts';
@@ -35,20 +35,20 @@ export function compileStages(
   const indexes = new Map(all.map((stage, index) => [stage, index]));
   const first = (stage: Declared | undefined) => (stage && indexes.get(stage)) ?? 0;
   const last = (stage: Declared | undefined): number =>
-    stage?.children.length ? last(stage.children.at(-1)) : first(stage);
+    stage?.children.length ? last(stage.children.flat().at(-1)) : first(stage);
   const cycles: { first: number; last: number }[] = [];
   const elsewhere = new Map(all.map(({ name, common }) => [name, common.post ? 'a post stage' : 'in another list']));
   const spent = new Set<unknown>();
-  let needsPerson: string | undefined;
 
   function route(list: Declared[], definitions: LoopDefinitions[], isAlone = false): RoutedList {
-    const written = list.map((stage) => ({ ...(stage.common.post ? {} : defaultRoutes(stage)), ...stage.common.on }));
+    const written = list.map((stage) => ({ ...(stage.common.post ? {} : stage.routes), ...stage.common.on }));
     const marks: Landmarks = {
       stages: new Map(list.map(({ name, type }, index) => [name, { index, isAgent: type === 'agent' }])),
       elsewhere,
       declaredLoops: definitions.flatMap(({ loops: each }) => Object.keys(each)),
       usedLoops: [...new Set(written.flatMap((routes) => Object.values(routes).flatMap(({ loop }) => loop ?? [])))],
       canReset: compilation.workspace === 'worktree' && !isAlone,
+      prefix: compilation.prefix,
     };
     const stages = list.map((stage, index): RoutedStage => {
       const { outcomes, at, common, members, children } = stage;
@@ -56,28 +56,29 @@ export function compileStages(
         at.in('on').key.error('A post stage has no routes: the run has already ended.');
       if (!common.post && outcomes?.length) checkPassable(outcomes, Object.keys(common.on), at.in('name'));
       const on = common.post ? {} : compileRoutes(written[index] ?? {}, outcomes, at.in('on'), marks);
+      if (stage.isLast && index < list.length - 1) at.in('type').error('A handoff must be the last stage.');
       if (!members) return { stage, on, inside: [] };
       if (members.loops)
         return {
           stage,
           on,
-          inside: [route(children, [{ loops: members.loops, at: at.in('loops') }, ...definitions], isAlone)],
+          inside: [route(children.flat(), [{ loops: members.loops, at: at.in('loops') }, ...definitions], isAlone)],
         };
       checkSideBySide(children);
-      return { stage, on, inside: children.map((child) => route([child], definitions, true)) };
+      return { stage, on, inside: children.map((member) => route(member, definitions, true)) };
     });
 
-    const jumps = stages.flatMap(({ on, stage: { type, name, headless, at } }, index) => {
+    const jumps = stages.flatMap(({ on, stage: { isGate = false, name, headless, at } }, index) => {
       const found = jumpsOf(
         on,
         index,
         at.in('on'),
         marks,
-        (outcome) => type === 'human_gate' && !(compilation.headless && outcome === headless),
+        (outcome) => isGate && !(compilation.headless && outcome === headless),
       );
       const automatic = found.find((jump) => jump.route === own(on, headless ?? ''));
       const isEndless = automatic && automatic.to <= index && (!automatic.route.loop || automatic.route.renew);
-      if (type === 'human_gate' && (headless === undefined || isEndless)) needsPerson ??= name;
+      if (isGate && (headless === undefined || isEndless)) compilation.found.needsPerson ??= name;
       return found;
     });
     checkBounded(jumps);
@@ -88,10 +89,22 @@ export function compileStages(
   const [mainList, postLists] = [route(main, [loops]), post.map((stage) => route([stage], [loops]))];
   const blocks = all.filter(({ members }) => members && !members.loops);
   const branchOf = ({ children }: Declared, index: number) =>
-    children.find((child) => first(child) <= index && index <= last(child));
+    children.find((member) => first(member[0]) <= index && index <= last(member.at(-1)));
+  const forEaches = all.filter(({ type }) => type === 'for_each');
+  const holds = (container: Declared, index: number) => first(container) < index && index <= last(container);
   const namespace: Namespace = {
     ...shared,
-    stages: new Map(all.map((stage, index) => [stage.name, { ...stage, index }])),
+    stages: new Map(
+      all.map((stage, index) => [
+        stage.name,
+        {
+          ...stage,
+          index,
+          last: last(stage),
+          sees: (consumer: number) => forEaches.every((each) => !holds(each, index) || holds(each, consumer)),
+        },
+      ]),
+    ),
     canPrecede(producer, consumer) {
       const areSideBySide = blocks.some(
         (block) => new Set([producer, consumer, -1].map((index) => branchOf(block, index))).size === 3,
@@ -107,15 +120,26 @@ export function compileStages(
   function build({ stages, marks, definitions }: RoutedList): Sequence {
     const built = stages.flatMap(({ stage, on, inside }): Stage[] => {
       const { name, common, at } = stage;
-      const scope = () => scopeFor(namespace, first(stage), { values: common.variables, at: at.in('variables') });
+      const scope = () => scopeFor(namespace, first(stage), stage.setting);
       const when = common.when && compileWhen(common.when, at.in('when'), scope(), namespace);
       const node = stage.build(scope(), inside.map(build));
-      return node ? [{ name, node, when, reset: resetAction(compilation), on }] : [];
+      return node
+        ? [
+            {
+              name: compilation.prefix + name,
+              node,
+              when,
+              reset: marks.canReset ? resetAction(compilation) : undefined,
+              on,
+              internal: stage.isGenerated || undefined,
+            },
+          ]
+        : [];
     });
     const compiled = marks.usedLoops.map((name) => {
       const definition = definitions.find((each) => own(each.loops, name)) ?? loops;
       spent.add(own(definition.loops, name));
-      const scope = scopeFor(namespace, all.length);
+      const scope = scopeFor(namespace, all.length, stages[0]?.stage.setting ?? { owner: '', variables: {} });
       return [
         name,
         compileLoop(name, definition.loops, { at: definition.at.in(name), scope, marks, compilation }),
@@ -136,13 +160,12 @@ export function compileStages(
   return {
     main: sequence,
     post: { kind: 'parallel', stages: postStages, concurrency: 1, failFast: false } satisfies Parallel,
-    needsPerson,
   };
 }
 
-/** Unless the pipeline says otherwise, a person is asked about changes that are out of scope. */
-const defaultRoutes = ({ name, outcomes }: Declared): Declared['common']['on'] =>
-  outcomes?.includes(OUT_OF_SCOPE) && name ? { [OUT_OF_SCOPE]: { goto: name, loop: OUT_OF_SCOPE } } : {};
-
-const resetAction = ({ workspace, keep }: Compilation): Stage['reset'] =>
-  workspace === 'worktree' ? { kind: 'action', spec: keep({ kind: 'reset' }), reads: [], retries: 2 } : undefined;
+const resetAction = ({ keep }: Compilation): Stage['reset'] => ({
+  kind: 'action',
+  spec: keep({ kind: 'reset' }),
+  reads: [],
+  retries: 2,
+});

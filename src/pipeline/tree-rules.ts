@@ -19,17 +19,20 @@ export function treeRules(
   const { protect: shared } = compilation.defaults;
   if (readOnly && stage.scope) at.in('scope').key.error('A read-only stage may change nothing, so it has no scope.');
   const isLimited = !readOnly && (stage.scope !== undefined || stage.protect.length + shared.length > 0);
+  // Unless the pipeline says otherwise, a person is asked about changes that are out of scope.
+  const routes = isLimited && name ? { [OUT_OF_SCOPE]: { goto: name, loop: OUT_OF_SCOPE } } : undefined;
   const extra = isLimited ? [OUT_OF_SCOPE] : [];
   return {
     declared: {
       access: readOnly ? ('reads' as const) : ('writes' as const),
       isScoped: stage.scope !== undefined,
       isLimited,
+      routes,
     },
     outcomes: extra,
     outputs: extra,
     /** Its last result says what it has left out of scope. */
-    reads: isLimited ? [name] : [],
+    reads: isLimited ? [compilation.prefix + name] : [],
     build: (scope: StageScope): TreeRules => ({
       readOnly,
       scope: stage.scope?.map((glob, index) => scope.path(glob, at.in('scope', index))),

@@ -102,3 +102,14 @@ function childOf(
   const bases = isSeq(merged) ? merged.items : [merged];
   return own ?? (merged ? bases.map((base) => childOf(document, base, step)).find(Boolean) : undefined);
 }
+
+/** For a value that the compiler made: its keys point at what the user wrote for them, and all else into `base`. */
+export function redirect(base: At, places: Record<string, At> | At[]): At {
+  const placeOf = (step: PropertyKey | undefined) =>
+    step !== undefined && Object.hasOwn(places, step) ? (places as Record<PropertyKey, At>)[step] : undefined;
+  const self: At = {
+    ...base,
+    in: (...path) => (path.length === 0 ? self : (placeOf(path[0])?.in(...path.slice(1)) ?? base.in(...path))),
+  };
+  return self;
+}

@@ -1,6 +1,6 @@
 import { own } from './own.ts';
 import { AUTOMATIC, type RecordEntry } from './record.ts';
-import type { Result, Results } from './state.ts';
+import { nestedResults, type Result, type Results } from './state.ts';
 
 /** Why a stage does not vouch for a tree. With `saw`, it vouches for that other one. */
 export interface Doubt {
@@ -22,10 +22,12 @@ export function doubtsAbout(tree: string, requires: string[], results: Results, 
 }
 
 function doubtAbout(tree: string, result: Result, record: RecordEntry[]): Omit<Doubt, 'stage'> | undefined {
-  const { status, step, waivedBy, inner } = result;
+  const { status, step, waivedBy, inner, items } = result;
   if (status === 'failed') return { why: 'has not passed' };
-  if (status === 'passed' && inner) {
-    const members = inner.flatMap((results) => Object.values(results)).filter((member) => member.status !== 'skipped');
+  if (status === 'passed' && (inner || items)) {
+    const members = nestedResults(result)
+      .flatMap((results) => Object.values(results))
+      .filter((member) => member.status !== 'skipped');
     return members.length === 0
       ? { why: 'has not run' }
       : members.map((member) => doubtAbout(tree, member, record)).find(Boolean);

@@ -34,6 +34,9 @@ export interface StepCall extends Entry {
   workspace: Workspace;
   epoch: number;
   scope: Scope;
+  headless: boolean;
+  /** The item whose own worktree it works in. */
+  lane?: StepId;
   /** Epoch milliseconds. */
   notBefore?: number;
   /** For an agent in a run with a budget: the most that it may spend. */
@@ -61,8 +64,15 @@ export interface Waiver {
   gate?: StepId;
 }
 
-/** How a step ended. It names its run, step and attempt, so that it counts for no other. */
-export type Report = { run: string; step: StepId; attempt: number; spend?: Spend; tree?: string } & Ending;
+/** How a step ended. It names its run, step and attempt, so that it counts for no other. With `lane`, its tree is an item's. */
+export type Report = {
+  run: string;
+  step: StepId;
+  attempt: number;
+  spend?: Spend;
+  tree?: string;
+  lane?: StepId;
+} & Ending;
 
 export type Ending = Outcome | ({ kind: 'fault' } & Fault);
 

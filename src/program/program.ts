@@ -45,6 +45,8 @@ export interface Task extends StepBase {
   retries: number;
   /** An action that needs only the store, and is over at once. */
   quick?: boolean;
+  /** Of the steps that have this, one runs at a time. */
+  exclusive?: boolean;
   /** Asked when the step was cut off, in place of running it again. */
   cutOff?: Gate;
 }
@@ -60,6 +62,8 @@ export interface Sequence {
   kind: 'sequence';
   stages: Stage[];
   loops: Record<string, Loop>;
+  /** The stage whose outputs, and whose waiver, are the list's own. */
+  standsFor?: string;
 }
 
 export interface Parallel {
@@ -74,6 +78,8 @@ export interface ForEach {
   /** An action that reports the items. */
   items: Task;
   body: Sequence;
+  /** For an item that works in a worktree of its own: the body, between the steps that make and merge that. */
+  apart?: Sequence;
   concurrency: number;
   failFast: boolean;
 }
@@ -86,6 +92,8 @@ export interface Route {
   /** First return the files to how they were before this stage first ran. */
   reset?: string;
   continueConversation?: boolean;
+  /** A gate's answer takes this route only if it comes with feedback. Otherwise the list fails. */
+  needsFeedback?: boolean;
 }
 
 export interface Loop {
@@ -107,6 +115,7 @@ export const CHECKS_FAILED = 'checks_failed';
 export const ADVANCING_OUTCOMES = ['pass', 'success', 'approve'];
 export const advances = (outcome: string) => ADVANCING_OUTCOMES.includes(outcome);
 
+export const ITEM_STAGES = { open: 'worktree:open', work: 'worktree:work', merge: 'worktree:merge' };
 export const SETUP_STAGE = 'worktree:setup';
 
 /** The user's stages, each container before what is in it. */

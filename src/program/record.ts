@@ -42,6 +42,8 @@ export interface StepEnd {
   switchedTo?: string;
   /** Whether it is a check that had already passed on this tree, and did not run again. */
   reused?: boolean;
+  /** Whether it brought an item's work into the run's own files, which its trees are then of. */
+  merged?: boolean;
   /** For a command: the `Script` that ran, so that `land` can put a merged tree to the same check. */
   script?: Digest;
 }
@@ -66,6 +68,7 @@ export interface Manifest {
   site: Site;
   runtime: RuntimeName;
   createdAt: number;
+  sessionId?: string;
   /** The options that it was compiled with, for `resume --reload`. */
   launch: Digest;
 }

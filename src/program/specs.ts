@@ -2,8 +2,15 @@ import type { Guards } from './guards.ts';
 import type { WorkspaceKind } from './site.ts';
 
 /** The text behind a program's digests. Activities read these from the store; the workflow never does. */
-export type Spec = AgentSpec | CommandSpec | ConditionSpec | GateSpec | ActionSpec;
-export type ActionSpec = CommitSpec | PullRequestSpec | { kind: 'worktree' } | { kind: 'reset' };
+export type Spec = AgentSpec | CommandSpec | ConditionSpec | ItemsSpec | GateSpec | ActionSpec;
+export type ActionSpec =
+  | CommitSpec
+  | PullRequestSpec
+  | HandoffSpec
+  | { kind: 'worktree' }
+  | { kind: 'reset' }
+  | { kind: 'open_item' }
+  | { kind: 'merge_item' };
 
 /** Parsed, with every name resolved and the file's own variables expanded. Values put into it are never parsed. */
 export type Template = Part[];
@@ -39,6 +46,16 @@ export interface AgentSpec extends TreeRules {
   agent: string;
   role: Template;
   task: { text: Template } | { file: Template };
+  /** Said before the task, to an agent that plans or judges it and does not do it. */
+  preface?: string;
+  /** More parts of the prompt. A `path` ends the text. */
+  sections: { heading: string; text: string; path?: Template }[];
+  maxRounds?: number;
+  /** Whether the verdict is a line of `output`, and not of the final message. */
+  verdictInOutput?: boolean;
+  mcpServers?: McpServers;
+  /** Where `outputs` are written. */
+  outputsFile: Template;
   inputs: Template[];
   output?: Template;
   /** Names, with what each should hold. The agent writes them to a file. */
@@ -67,7 +84,25 @@ export interface CommandSpec extends TreeRules {
   /** Like `env`, but each variable holds the path of a file that holds the value. */
   envFiles: Record<string, Template>;
   outputs: Record<string, string>;
+  outputsFile?: Template;
   timeouts: Timeouts;
+}
+
+export type McpServers = Record<string, { command: string; args?: string[]; env?: Record<string, string> }>;
+
+export interface ItemsSpec {
+  kind: 'items';
+  list?: unknown[];
+  from?: Template;
+  /** Readers run in any order. Writers run one by one, or at once where their `files` allow. */
+  order: 'any' | 'one_by_one' | 'by_files';
+}
+
+export interface HandoffSpec {
+  kind: 'handoff';
+  file: Template;
+  project?: Template;
+  variables: Record<string, Template>;
 }
 
 export interface CommitSpec {
@@ -101,6 +136,8 @@ export interface GateSpec {
   kind: 'gate';
   prompt: Template;
   artifacts: Template[];
+  /** Meant for the agent that started the run to answer. */
+  forAgent?: boolean;
 }
 
 /** One reply of the scripted runtime. */
@@ -150,6 +187,8 @@ export interface StepData {
   summary: string;
   /** What it has to tell the stage that its outcome leads to. */
   feedback: string;
+  /** The file that `feedback` came from. */
+  file?: string;
   outputs: Record<string, unknown>;
   /** Files that it changed and may not, each with the tree that has it unchanged. */
   strays?: { path: string; tree: string }[];
@@ -159,6 +198,7 @@ export interface StepData {
 export interface GateText {
   prompt: string;
   artifacts: string[];
+  forAgent?: boolean;
   findings?: { stage: string; text: string };
   /** What the run has changed so far, as `git diff --stat` shows it. */
   changes?: string;

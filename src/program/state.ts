@@ -112,11 +112,16 @@ export interface Result {
   /** Equal for two rounds that produced the same thing. */
   signature?: string;
   fault?: Fault;
-  /** A container's results: one set, or one for each item. */
-  inner?: Results[];
+  /** The results inside a list or a block. */
+  inner?: Results;
+  /** The results for each item of a for-each. */
+  items?: { item: Digest; results: Results }[];
 }
 
 export type Results = Record<string, Result>;
+
+export const nestedResults = ({ inner, items = [] }: Result): Results[] =>
+  inner ? [inner] : items.map(({ results }) => results);
 
 /** Findings or feedback on their way to a later step. */
 export interface Note {
@@ -128,8 +133,12 @@ export interface Note {
 
 export interface Item {
   data: Digest;
-  /** Indexes of earlier items that must finish first. */
+  /** The indexes of the items that must pass first. */
   after: number[];
+  /** The indexes of those that must only be out of its way. */
+  behind?: number[];
+  /** Whether it works in a worktree of its own. */
+  apart?: boolean;
 }
 
 /** What a node is given as it starts. */
@@ -151,6 +160,8 @@ export interface Finished {
   result: Result;
   /** Feedback that no agent has read yet. */
   notes: Note[];
+  /** What the last stage of a passed list said. */
+  latest?: Note;
   findings?: string[];
   items?: Item[];
   /** Where a resume goes on. Without it the node starts again, as a new round. */

@@ -21,7 +21,12 @@ export async function claimArtifactDir(session: Session, dir: string, run: strin
   const claims = join(session.home.dir, 'artifact-claims', digestOf(dir));
 
   async function isHeld(claim: Claim) {
-    if (claim.run === run || !(await session.store.has(claim.run))) return false;
+    // The run that hands off to this one is at its last stage.
+    if (
+      [run, session.env.GATEWALK_HANDOFFS && session.env.GATEWALK_RUN].includes(claim.run) ||
+      !(await session.store.has(claim.run))
+    )
+      return false;
     const summary = (await findExecution(session, claim.run))?.summary;
     return summary && summary.epoch >= claim.epoch ? isLive(summary.status) : Date.now() - claim.at < STARTING_MS;
   }

@@ -1,10 +1,9 @@
-import { existsSync } from 'node:fs';
-import { cp, readFile, rm } from 'node:fs/promises';
-import { basename, join } from 'node:path';
 import { messageOf } from '../program/errors.ts';
-import { isLive } from '../program/summary.ts';
+import { isLive, type RunStatus } from '../program/summary.ts';
 import { headOf, isAncestor, listPaths } from '../workspace/git.ts';
-import { dirtySubmodules, movedRepositories, REGENERATED } from '../workspace/inspect.ts';
+import { lanesOf } from '../workspace/lanes.ts';
+import { keptDirOf, nestedWork, removeWorktree, worktreeExists } from '../workspace/removal.ts';
+import { openWorkspace } from '../workspace/workspace.ts';
 import type { Session } from './session.ts';
 import { listRuns, viewRun } from './view.ts';
 import { worktreeOf, type RunWorktree } from './worktrees.ts';
@@ -30,25 +29,30 @@ export async function cleanRuns(
     if (!run?.exists() || (!isFinished && !only)) continue;
     const stays = (why: string) => ({ removed: false, message: `The worktree stays: ${why}` });
     const result = isFinished
-      ? await cleanOne(run, dryRun).catch((error: unknown) => stays(messageOf(error)))
+      ? await cleanOne(run, status, dryRun).catch((error: unknown) => stays(messageOf(error)))
       : stays(`the run is ${status}.`);
     results.push({ id, ...result });
   }
   return results;
 }
 
-async function cleanOne(run: RunWorktree, dryRun: boolean | undefined) {
+async function cleanOne(run: RunWorktree, status: RunStatus, dryRun: boolean | undefined) {
   const { workspace, history, repository, branch, store } = run;
   const [tree, head] = await Promise.all([workspace.snapshot(), headOf(workspace.git)]);
-  const nested = await nestedWork(run, tree);
+  const nested = await nestedWork(workspace, run.fork, tree);
   if (nested.length > 0)
     throw new Error(`it has the only copy of the work in ${listPaths(nested)}, a repository of its own.`);
+  const lanes = (await lanesOf(workspace)).filter(worktreeExists).map((address) => openWorkspace(address, history.env));
+  if (lanes.length > 0 && status !== 'passed')
+    throw new Error(
+      `${lanes.length} of its items have work that is not merged. Resume it, or see each with: gatewalk diff ${run.id} --stage NAME`,
+    );
   if (dryRun) return { removed: false, message: `Would remove ${repository.root}` };
 
-  const kept = await keepIgnoredFiles(run);
+  for (const lane of lanes) await lane.snapshot().then(() => removeWorktree(lane, history));
   await workspace.keep(head.commit);
   await store.append({ type: 'cleaned', tree, commit: head.commit });
-  await history(['worktree', 'remove', '--force', '--force', repository.root]);
+  const kept = await removeWorktree(workspace, history);
 
   const tip = await history.maybe(['rev-parse', '--verify', `refs/heads/${branch}`]);
   const hasLanded = (await store.recordReader()()).some((entry) => entry.type === 'landed' && entry.source === tip);
@@ -56,44 +60,7 @@ async function cleanOne(run: RunWorktree, dryRun: boolean | undefined) {
   const isGone = isSpent && (await history.maybe(['branch', '--delete', '--force', branch])) !== undefined;
   const notes = [
     isGone ? 'Removed its worktree and branch.' : `Removed its worktree, and kept ${branch}.`,
-    kept > 0 && `Its ignored files are in ${run.keptDir}`,
+    kept > 0 && `Its ignored files are in ${keptDirOf(workspace)}`,
   ];
   return { removed: true, message: notes.filter(Boolean).join(' ') };
-}
-
-/** A snapshot holds only a pointer to a submodule or a nested repository. Their own objects go with the worktree. */
-async function nestedWork({ workspace: { git }, fork }: RunWorktree, tree: string) {
-  const [moved, dirty, untracked] = await Promise.all([
-    movedRepositories(git, fork, tree),
-    dirtySubmodules(git),
-    git.list(['ls-files', '-z', '--others', '--exclude-standard']),
-  ]);
-  return [
-    ...new Set([
-      ...moved,
-      ...dirty,
-      ...untracked.filter((path) => path.endsWith('/')).map((path) => path.slice(0, -1)),
-    ]),
-  ];
-}
-
-/** No snapshot holds these. All are kept but what a tool can make again, and the copies that are still only copies. */
-async function keepIgnoredFiles({ workspace: { git }, repository, keptDir }: RunWorktree) {
-  const ignored = await git.list(['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory']);
-  const isCopy = async (path: string) => {
-    const [ours, theirs] = await Promise.all(
-      [repository.root, repository.checkout].map((top) => readFile(join(top, path)).catch(() => undefined)),
-    );
-    return Boolean(ours && theirs?.equals(ours));
-  };
-  await rm(keptDir, { recursive: true, force: true });
-  let count = 0;
-  for (const path of new Set([...ignored, ...repository.copied].map((each) => each.replace(/\/$/, '')))) {
-    if (!existsSync(join(repository.root, path)) || REGENERATED.includes(basename(path)) || (await isCopy(path)))
-      continue;
-    const filter = (source: string) => !REGENERATED.includes(basename(source));
-    await cp(join(repository.root, path), join(keptDir, path), { recursive: true, verbatimSymlinks: true, filter });
-    count++;
-  }
-  return count;
 }

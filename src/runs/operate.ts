@@ -61,7 +61,12 @@ export async function runWorker({ home, env, cluster, store, environments, notif
     import('../engine/worker.ts'),
   ]);
   await cluster.call(registerSearchAttributes);
-  const worker = await createWorker(await outsideTarget(env), home.queue, { store, environments, trustsSignals: true });
+  const worker = await createWorker(await outsideTarget(env), home.queue, {
+    store,
+    environments,
+    trustsSignals: true,
+    engineEnv: { ...env, GATEWALK_HOME: home.dir },
+  });
   notify(`The worker is polling ${home.queue}.`);
   await worker.run();
 }

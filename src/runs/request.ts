@@ -21,6 +21,10 @@ export interface RunRequest {
   workspace?: WorkspaceKind;
   headless?: boolean;
   budgetUsd?: number;
+  /** The id to give the run. If one has it already, that run is the answer. */
+  id?: string;
+  /** The connected session that its notifications are for. */
+  sessionId?: string;
 }
 
 export function pipelinesIn(folder: string): string[] {
@@ -59,6 +63,7 @@ export function toLaunch(request: RunRequest): Launch {
   return {
     file: findPipeline(request.pipeline, projectDir),
     projectDir,
+    cwd: process.cwd(),
     project: request.project,
     artifactDir: request.artifactDir && resolve(request.artifactDir),
     variables,

@@ -3,7 +3,7 @@ import { haltIfStalled } from '../../workflows/interpreter/run.ts';
 import type { Launch } from '../pipeline/compile.ts';
 import { changedSources } from '../pipeline/sources.ts';
 import { UsageError } from '../program/errors.ts';
-import type { Program } from '../program/program.ts';
+import { stagesOf, type Program } from '../program/program.ts';
 import type { Site } from '../program/site.ts';
 import type { RunContext } from '../program/specs.ts';
 import { isLive } from '../program/summary.ts';
@@ -64,20 +64,31 @@ export async function resumeRun(session: Session, id: string, options: ResumeOpt
 }
 
 /** The first step of the stage since the stages before it last ran. Their results are kept, so their files must be. */
-async function rewindPoint({ store, notify }: Session, id: string, { main }: Program, from: string) {
-  const index = main.stages.findIndex(({ name }) => name === from);
-  if (index < 0) return undefined;
-  if (!main.stages[index]?.reset) {
-    notify('A run in place never reverts files, so it goes on with them as they are.');
+async function rewindPoint({ store, notify }: Session, id: string, program: Program, from: string) {
+  const stages = stagesOf(program);
+  const places = new Map(stages.map(({ name }, place) => [name, place]));
+  const index = places.get(from) ?? places.get(from.replace(/.*\./, ''));
+  if (index === undefined) return undefined;
+  if (!stages[index]?.reset) {
+    notify(
+      'Only a worktree is put back, and not for a member of a parallel block. The run goes on with the files as they are.',
+    );
     return undefined;
   }
-  const steps = (await store.run(id).recordReader()()).flatMap((entry) =>
-    entry.type === 'step_ended' || entry.type === 'gate_opened' ? entry.step : [],
-  );
-  const places = new Map(main.stages.map(({ name }, place) => [name, place]));
-  const placeOf = (step: string) => (step.endsWith('/reset') ? undefined : places.get(step.replace(/#.*/, '')));
-  const since = steps.slice(steps.findLastIndex((step) => (placeOf(step) ?? index) < index) + 1);
-  return since.find((step) => placeOf(step) !== undefined)?.replace(/\/.*/, '');
+  const steps = (await store.run(id).recordReader()()).flatMap((entry) => {
+    if ((entry.type !== 'step_ended' && entry.type !== 'gate_opened') || entry.step.endsWith('/reset')) return [];
+    // A step of a for-each or of a compiled stage counts for the stage that the user sees.
+    const names = [
+      entry.stage.replace(/:.*/, ''),
+      ...entry.step
+        .split('/')
+        .map((part) => part.replace(/#.*/, ''))
+        .reverse(),
+    ];
+    const place = names.map((name) => places.get(name)).find((each) => each !== undefined);
+    return place === undefined ? [] : [{ step: entry.step, place }];
+  });
+  return steps[steps.findLastIndex(({ place }) => place < index) + 1]?.step.replace(/\[\d+\].*/, '');
 }
 
 function refuseIfUnfit({ needs, workspace, ships }: RunContext, { kind, repository }: Site, headless: boolean) {

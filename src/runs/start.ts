@@ -6,6 +6,7 @@ import type { Site } from '../program/site.ts';
 import { newRunId } from '../store/file-store.ts';
 import type { RunStore } from '../store/store.ts';
 import { execute, requireRuntime } from './execute.ts';
+import { findExecution } from './executions.ts';
 import { toLaunch, type RunRequest } from './request.ts';
 import type { Session } from './session.ts';
 import { abandonSite, planSite } from './site.ts';
@@ -28,7 +29,11 @@ export async function freeze(store: RunStore, { program, values }: Compiled): Pr
 
 /** Checks everything that can be checked, and only then starts the run. */
 export async function startRun(session: Session, request: RunRequest): Promise<{ id: string; warnings: Problem[] }> {
-  const id = newRunId();
+  const id = request.id ?? newRunId();
+  if (request.id && (await session.store.has(id))) {
+    if (await findExecution(session, id)) return { id, warnings: [] };
+    await session.store.run(id).discard();
+  }
   const launch = toLaunch(request);
   const headless = request.headless ?? false;
   const compiled = compileOrThrow({ ...launch, headless, ownArtifactDir: session.store.artifactDir(id) });
@@ -47,6 +52,7 @@ export async function startRun(session: Session, request: RunRequest): Promise<{
       id,
       ...place,
       runtime: context.runtime,
+      sessionId: request.sessionId,
       createdAt: Date.now(),
       launch: launchDigest,
     });

@@ -22,6 +22,7 @@ export interface RunView {
   halting?: 'paused' | 'cancelled';
   runtime: RuntimeName;
   createdAt: string;
+  sessionId?: string;
   /** Null when all that was spent is unknown. */
   costUsd: number | null;
   budgetUsd?: number;
@@ -87,6 +88,7 @@ export async function toView(session: Session, { summary, terminated }: Executio
     status,
     halting,
     runtime: manifest.runtime,
+    sessionId: manifest.sessionId,
     createdAt: new Date(manifest.createdAt).toISOString(),
     costUsd: spend.unpriced > 0 && spend.usd === 0 ? null : Number(spend.usd.toFixed(6)),
     budgetUsd: summary.budgetUsd,

@@ -1,6 +1,4 @@
-import { existsSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
-import { join } from 'node:path';
 import { GatewalkError } from '../program/errors.ts';
 import type { Program } from '../program/program.ts';
 import type { Script } from '../program/site.ts';
@@ -8,6 +6,7 @@ import type { RunContext } from '../program/specs.ts';
 import { runScript } from '../shim/script-job.ts';
 import { ifMissing } from '../store/files.ts';
 import { withoutRepository } from '../workspace/git.ts';
+import { keptDirOf, worktreeExists } from '../workspace/removal.ts';
 import { historyOf, openWorkspace } from '../workspace/workspace.ts';
 import { addWorktree, copyFiles, restoreWorktree } from '../workspace/worktree.ts';
 import type { Session } from './session.ts';
@@ -37,6 +36,7 @@ export async function worktreeOf(session: Session, id: string) {
   const { kind, repository } = manifest.site;
   const branch = repository?.start?.branch;
   if (kind !== 'worktree' || !repository?.start || !branch) return undefined;
+  const workspace = openWorkspace({ run: id, repository, privateDir: store.workspaceDir() }, session.env);
   return {
     id,
     store,
@@ -45,10 +45,8 @@ export async function worktreeOf(session: Session, id: string) {
     branch,
     fork: repository.start.fork,
     history: historyOf(repository, session.env),
-    workspace: openWorkspace({ run: id, repository, privateDir: store.workspaceDir() }, session.env),
-    /** Where `clean` puts the ignored files that a tool cannot make again. */
-    keptDir: join(store.workspaceDir(), 'kept'),
-    exists: () => existsSync(join(repository.root, '.git')),
+    workspace,
+    exists: () => worktreeExists(workspace),
   };
 }
 
@@ -68,7 +66,7 @@ export async function reviveWorktree(session: Session, run: RunWorktree, program
     await copyFiles(repository, repository.root);
     await workspace.snapshot();
     await runOrThrow(session, 'Restoring the files', restoreWorktree(workspace, last));
-    await cp(run.keptDir, repository.root, { recursive: true, verbatimSymlinks: true }).catch(ifMissing);
+    await cp(keptDirOf(workspace), repository.root, { recursive: true, verbatimSymlinks: true }).catch(ifMissing);
     const { setup } = (await store.get<RunContext>(program.context)).project;
     if (setup) await runOrThrow(session, 'The set-up command', { text: setup, cwd: manifest.site.dir });
     await workspace.snapshot();

@@ -15,13 +15,13 @@ export function valueAt(root: unknown, path: string[]): unknown {
 function evaluatePart(part: Part, values: Values): unknown {
   if (typeof part === 'string') return part;
   if ('path' in part) return valueAt(values, part.path);
-  if ('test' in part) return render(isTrue(evaluate(part.test, values)) ? part.yes : part.no, values);
-  const value = evaluate(part.value, values);
+  if ('test' in part) return render(isTrue(renderValue(part.test, values)) ? part.yes : part.no, values);
+  const value = renderValue(part.value, values);
   return toText(value) === '' ? part.fallback : value;
 }
 
 /** A template that is a single reference keeps that value's type. */
-function evaluate(template: Template, values: Values): unknown {
+export function renderValue(template: Template, values: Values): unknown {
   const [only] = template;
   return only !== undefined && template.length === 1 ? evaluatePart(only, values) : render(template, values);
 }
@@ -31,7 +31,7 @@ export const render = (template: Template, values: Values): string =>
 
 /** A list's entries, or the lines of a text. */
 export function renderList(template: Template, values: Values): string[] {
-  const value = evaluate(template, values);
+  const value = renderValue(template, values);
   const entries = Array.isArray(value) ? value.map(toText) : toText(value).split('\n');
   return entries.map((entry) => entry.trim()).filter(Boolean);
 }

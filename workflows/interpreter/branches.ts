@@ -1,4 +1,5 @@
-import type { ForEach, Parallel, Stage } from '../../src/program/program.ts';
+import { own } from '../../src/program/own.ts';
+import { ITEM_STAGES, type ForEach, type Parallel, type Stage } from '../../src/program/program.ts';
 import type {
   Branch,
   BranchesCursor,
@@ -8,6 +9,7 @@ import type {
   Item,
   Progress,
   Result,
+  Results,
 } from '../../src/program/state.ts';
 import { mapSteps } from './map-steps.ts';
 import { childId, type Enter } from './sequence.ts';
@@ -16,8 +18,11 @@ import { interrupt } from './step.ts';
 type Container = Parallel | ForEach;
 
 /** What runs in a branch: a member of the block, or the body once more. */
-export function branchStage(node: Container, index: number): Stage {
-  const stage = node.kind === 'parallel' ? node.stages[index] : { name: '', node: node.body, on: {} };
+export function branchStage(node: Container, index: number, items?: Item[]): Stage {
+  const stage =
+    node.kind === 'parallel'
+      ? node.stages[index]
+      : { name: '', node: (items?.[index]?.apart && node.apart) || node.body, on: {} };
   if (!stage) throw new Error(`The program has no branch ${index}`);
   return stage;
 }
@@ -38,38 +43,62 @@ export function continueBranches(node: Container, from: BranchesCursor, enter: E
     step: cursor.entry.id,
     outcome: 'pass',
     status: 'passed',
-    inner: innerResults(node, cursor),
+    ...innerResults(node, cursor),
   };
   const notes = new Map(cursor.branches.flatMap((branch) => finished(branch)?.notes ?? []).map((n) => [n.step, n]));
   return { kind: 'finished', result, notes: [...notes.values()] };
 }
 
-export function innerResults(node: Container, { branches }: BranchesCursor) {
+export function innerResults(
+  node: Container,
+  { branches, items = [] }: BranchesCursor,
+): Pick<Result, 'inner' | 'items'> {
   const results = branches.map((branch) => finished(branch)?.result);
-  if (node.kind === 'for_each') return results.map((result) => result?.inner?.[0] ?? {});
-  return [Object.fromEntries(results.flatMap((result, i) => (result ? [[branchStage(node, i).name, result]] : [])))];
+  if (node.kind === 'for_each')
+    return { items: items.map(({ data }, index) => ({ item: data, results: slim(results[index]?.inner ?? {}) })) };
+  return {
+    inner: Object.fromEntries(results.flatMap((result, i) => (result ? [[branchStage(node, i).name, result]] : []))),
+  };
 }
+
+/** Only the body's own results: there may be hundreds of items, and the state must stay small. */
+const slim = (results: Results) => own(results, ITEM_STAGES.work)?.inner ?? results;
 
 const finished = ({ progress }: Branch): Finished | undefined => (progress?.kind === 'finished' ? progress : undefined);
 const isWorking = (branch: Branch) => branch.progress !== undefined && !finished(branch);
 
 function fill(node: Container, cursor: BranchesCursor, enter: Enter): BranchesCursor {
   let free = node.concurrency - cursor.branches.filter(isWorking).length;
-  const isReady = (index: number) =>
-    (cursor.items?.[index]?.after ?? []).every((earlier) => {
-      const status = finished(cursor.branches[earlier] ?? { round: 0 })?.result.status;
-      return status !== undefined && status !== 'failed';
-    });
+  const statusOf = (index: number) => finished(cursor.branches[index] ?? { round: 0 })?.result.status;
+  const doomed = new Map<number, boolean>();
+  /** An item that has failed, or waits for one that has, is in nobody's way. */
+  function isDoomed(index: number): boolean {
+    if (!doomed.has(index))
+      doomed.set(index, statusOf(index) === 'failed' || (cursor.items?.[index]?.after ?? []).some(isDoomed));
+    return doomed.get(index) ?? false;
+  }
+  function isReady(index: number) {
+    const { after = [], behind = [] } = cursor.items?.[index] ?? {};
+    const isClear = (other: number): boolean =>
+      statusOf(other) !== undefined || (isDoomed(other) && (cursor.items?.[other]?.behind ?? []).every(isClear));
+    return after.every((other) => statusOf(other) === 'passed') && behind.every(isClear);
+  }
   const branches = cursor.branches.map((branch, index) => {
     if (branch.progress || free <= 0 || !isReady(index)) return branch;
     free -= 1;
-    return nextRound(node, cursor.entry, index, branch, enter);
+    return nextRound(node, cursor, index, branch, enter);
   });
   return { ...cursor, branches };
 }
 
-function nextRound(node: Container, entry: Entry, index: number, branch: Branch, enter: Enter): Branch {
-  const stage = branchStage(node, index);
+function nextRound(
+  node: Container,
+  { entry, items }: BranchesCursor,
+  index: number,
+  branch: Branch,
+  enter: Enter,
+): Branch {
+  const stage = branchStage(node, index, items);
   const round = branch.round + 1;
   const id = node.kind === 'parallel' ? childId(entry.id, stage.name, round) : `${entry.id}[${index + 1}]`;
   return { round, progress: enter(stage, { id, round, notes: entry.notes }) };
@@ -82,12 +111,16 @@ function fail(node: Container, cursor: BranchesCursor, cause: Result, enter: Ent
     if (!progress) return branch;
     if (progress.kind !== 'finished') return { ...branch, progress: mapSteps(progress, interrupt) };
     if (progress.result.status !== 'failed') return branch;
-    return progress.restart
-      ? { ...branch, progress: progress.restart }
-      : nextRound(node, cursor.entry, index, branch, enter);
+    return progress.restart ? { ...branch, progress: progress.restart } : nextRound(node, cursor, index, branch, enter);
   });
   const restart: Cursor = { ...cursor, branches };
   const fault = cursor.branches.map((branch) => finished(branch)?.result).find((result) => result?.fault);
-  const result: Result = { ...(fault ?? cause), outcome: 'fail', inner: innerResults(node, cursor) };
+  const result: Result = {
+    ...(fault ?? cause),
+    outcome: 'fail',
+    inner: undefined,
+    items: undefined,
+    ...innerResults(node, cursor),
+  };
   return { kind: 'finished', result, notes: [], restart };
 }

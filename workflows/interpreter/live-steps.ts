@@ -1,4 +1,5 @@
 import type { Waiver } from '../../src/program/messages.ts';
+import { nestedResults } from '../../src/program/state.ts';
 import type { Digest, Program, Stage, Step } from '../../src/program/program.ts';
 import type {
   EscalationReason,
@@ -21,6 +22,7 @@ interface Surroundings {
   /** Its stage, and the containers around it. */
   within: string[];
   item?: Digest;
+  lane?: string;
   latest?: Note;
   reason?: EscalationReason;
 }
@@ -37,10 +39,10 @@ export const postStage = ({ post }: Program): Stage => ({ name: '', node: post, 
 
 /** The results so far of the stages directly inside a container. */
 export function resultsOf(stage: Stage, progress: Progress | undefined): Results {
-  if (progress?.kind === 'finished') return progress.result.inner?.[0] ?? {};
+  if (progress?.kind === 'finished') return progress.result.inner ?? {};
   if (progress?.kind === 'sequence') return progress.results;
   if (progress?.kind === 'branches' && stage.node.kind === 'parallel')
-    return innerResults(stage.node, progress)[0] ?? {};
+    return innerResults(stage.node, progress).inner ?? {};
   return {};
 }
 
@@ -72,18 +74,19 @@ function collect(stage: Stage, progress: Progress | undefined, outer: Surroundin
   const node = nodeOf(stage, 'parallel', 'for_each');
   return progress.branches.flatMap((branch, index) => {
     if (!branch.progress) return [];
+    const lane =
+      progress.items?.[index]?.apart && node.kind === 'for_each' && node.apart
+        ? `${progress.entry.id}[${index + 1}]`
+        : outer.lane;
     const item = progress.items?.[index]?.data ?? outer.item;
-    return collect(branchStage(node, index), branch.progress, { ...around, frames, item });
+    return collect(branchStage(node, index, progress.items), branch.progress, { ...around, frames, item, lane });
   });
 }
 
 /** Results by name, with those inside finished containers. Earlier frames win. */
 export function flatten(frames: Results[]): Map<string, Result> {
   const entries = (results: Results): [string, Result][] =>
-    Object.entries(results).flatMap((entry) => [
-      entry,
-      ...(entry[1].inner?.length === 1 ? entries(entry[1].inner[0] ?? {}) : []),
-    ]);
+    Object.entries(results).flatMap((entry) => [entry, ...entries(entry[1].inner ?? {})]);
   return new Map(frames.toReversed().flatMap(entries));
 }
 
@@ -93,6 +96,6 @@ export function waiversIn(frames: Results[]): Waiver[] {
   return frames
     .flatMap((results) => Object.values(results))
     .flatMap((result) =>
-      result.status === 'waived' ? [{ step: result.step, gate: result.waivedBy }] : waiversIn(result.inner ?? []),
+      result.status === 'waived' ? [{ step: result.step, gate: result.waivedBy }] : waiversIn(nestedResults(result)),
     );
 }

@@ -1,14 +1,15 @@
 import { UsageError } from '../../src/program/errors.ts';
 import { own } from '../../src/program/own.ts';
-import type { Program, Stage } from '../../src/program/program.ts';
-import type { Cursor, Progress, RunState, SequenceCursor } from '../../src/program/state.ts';
+import { stagesIn, stagesOf, type Program, type Sequence, type Stage } from '../../src/program/program.ts';
+import type { Branch, Cursor, Entry, Progress, Results, RunState, SequenceCursor } from '../../src/program/state.ts';
+import { continueBranches } from './branches.ts';
 import { mainStage, resultsOf } from './live-steps.ts';
 import { mapSteps } from './map-steps.ts';
-import { visit } from './sequence.ts';
+import { childId, locate, visit, type Enter } from './sequence.ts';
 import { enter } from './tree.ts';
 
 export interface Reopening {
-  /** A stage of the top-level list to go back to. */
+  /** A stage to go back to. */
   from?: string;
   /** With `from`: the step before which the files were as they should be again. */
   resetTo?: string;
@@ -46,13 +47,17 @@ function carryOver(program: Program, next: Program, cursor: SequenceCursor | und
       `The run stands at "${cursor.stage}", which the pipeline no longer has. Name a stage with --from.`,
     );
   }
-  requireReached(next, cursor, stage);
+  requireReached(next.main, cursor, stage);
   const fits = cursor.escalation
     ? same(before?.on, stage.on)
     : same([before?.node, before?.when], [stage.node, stage.when]);
   return fits ? cursor : visit(cursor, stage, 'entry' in cursor.child ? cursor.child.entry.notes : [], enter);
 }
 
+const holds = (stage: Stage, name: string) =>
+  stage.name === name || stagesIn(stage.node).some((inner) => inner.name === name);
+
+/** `from` may be any stage that the user can see. A group's member may also be written `group.member`. */
 function rewind(
   program: Program,
   main: Progress,
@@ -60,32 +65,85 @@ function rewind(
   from: string,
   resetTo?: string,
 ): Cursor {
-  const stage = find(program, from);
-  const { stages } = program.main;
-  if (!stage || stage.internal) {
-    const names = stages.filter(({ internal }) => !internal).map(({ name }) => name);
-    throw new UsageError(`"${from}" is not a stage. The stages are ${names.join(', ')}.`);
-  }
+  const names = stagesOf(program).map(({ name }) => name);
+  const name = [from, from.replace(/.*\./, '')].find((each) => names.includes(each));
+  if (name === undefined) throw new UsageError(`"${from}" is not a stage. The stages are ${names.join(', ')}.`);
   const rounds = cursor?.rounds ?? (main.kind === 'finished' ? main.rounds : undefined) ?? {};
-  const earlier = new Set(stages.slice(0, stages.indexOf(stage)).map(({ name }) => name));
-  const kept = Object.entries(resultsOf(mainStage(program), main)).filter(([name]) => earlier.has(name));
+  const stage = mainStage(program);
+  return reenter(
+    stage,
+    { id: '', round: 1, notes: [], resetTo },
+    { results: resultsOf(stage, main), cursor, rounds },
+    name,
+  );
+}
+
+/** What a container had got to. Without a cursor it had passed. */
+interface Past {
+  results: Results;
+  cursor?: Cursor;
+  rounds?: Record<string, number>;
+}
+
+/** Enters a container at the stage `name`, with the results of all that came before, or ran beside it. */
+function reenter(stage: Stage, entry: Entry, { results, cursor, rounds = {} }: Past, name: string): Cursor {
+  const { node } = stage;
+  if (stage.name === name || (node.kind !== 'sequence' && node.kind !== 'parallel')) return enter(stage, entry);
+  const index = node.stages.findIndex((each) => holds(each, name));
+  const within =
+    (inner: Cursor | undefined): Enter =>
+    (member, given) =>
+      reenter(
+        member,
+        given,
+        { results: inner ? resultsOf(member, inner) : (own(results, member.name)?.inner ?? {}), cursor: inner },
+        name,
+      );
+
+  if (node.kind === 'parallel') {
+    const before = cursor?.kind === 'branches' ? cursor.branches : [];
+    const branches = node.stages.map((member, place): Branch => {
+      const [result, progress] = [own(results, member.name), before[place]?.progress];
+      const live = progress?.kind === 'finished' ? undefined : progress;
+      if (place === index)
+        return {
+          round: 1,
+          progress: within(live)(member, { ...entry, id: childId(entry.id, member.name, 1), round: 1 }),
+        };
+      return result && result.status !== 'failed' && !live
+        ? { round: 1, progress: { kind: 'finished', result, notes: [] } }
+        : { round: 0 };
+    });
+    const progress = continueBranches(
+      node,
+      { kind: 'branches', entry: { ...entry, resetTo: undefined }, branches },
+      enter,
+    );
+    return progress.kind === 'finished' ? enter(stage, entry) : progress;
+  }
+
+  const standingAt = cursor?.kind === 'sequence' ? cursor : undefined;
+  const earlier = new Set(node.stages.slice(0, index).map((each) => each.name));
+  if (standingAt && earlier.has(standingAt.stage)) {
+    throw new UsageError(`The run has not got past "${standingAt.stage}", so it cannot go on from "${name}".`);
+  }
+  const kept = Object.fromEntries(Object.entries(results).filter(([each]) => earlier.has(each)));
   const at = {
     kind: 'sequence' as const,
-    id: '',
+    id: entry.id,
     rounds,
-    loops: cursor?.loops ?? {},
-    results: Object.fromEntries(kept),
+    loops: standingAt?.loops ?? {},
+    results: kept,
     skip: [],
   };
-  if (cursor && earlier.has(cursor.stage)) {
-    throw new UsageError(`The run has not got past "${cursor.stage}", so it cannot go on from "${from}".`);
-  }
-  requireReached(program, at, stage);
-  return visit(at, stage, [], enter, { resetTo });
+  const target = locate(node, node.stages[index]?.name ?? name).stage;
+  requireReached(node, at, target);
+  const inner = standingAt?.stage === target.name && !standingAt.escalation ? standingAt.child : undefined;
+  return visit(at, target, [], within(inner), { resetTo: entry.resetTo });
 }
 
 /** Going on from behind a stage that never ran would let the run pass without it. */
-function requireReached({ main }: Program, { results }: Pick<SequenceCursor, 'results'>, stage: Stage) {
+function requireReached(main: Sequence, { results }: Pick<SequenceCursor, 'results'>, stage: Stage) {
   const missed = main.stages.slice(0, main.stages.indexOf(stage)).find(({ name }) => !own(results, name));
   if (missed) throw new UsageError(`"${missed.name}" has never run. Resume with --from ${missed.name}.`);
 }

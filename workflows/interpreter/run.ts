@@ -42,7 +42,7 @@ function afterReport(program: Program, before: RunState, report: Report, at: num
   return haltIfStalled(program, {
     ...state,
     spend: addSpend(state.spend, report.spend),
-    workspace: { ...state.workspace, tree: report.tree ?? state.workspace.tree },
+    workspace: { ...state.workspace, tree: (report.lane ? undefined : report.tree) ?? state.workspace.tree },
     feedback: note ? [...state.feedback, note] : state.feedback,
   });
 }
@@ -81,7 +81,7 @@ export function wantedCalls(program: Program, state: RunState): StepCall[] {
 }
 
 function toCall(program: Program, state: RunState, step: LiveStep): StepCall {
-  const { id, stage, node, cursor, frames, item, latest, reason } = step;
+  const { id, stage, node, cursor, frames, item, lane, latest, reason } = step;
   const stages = Object.fromEntries([...flatten(frames)].filter(([name]) => node.reads.includes(name)));
   return {
     ...cursor.entry,
@@ -93,6 +93,8 @@ function toCall(program: Program, state: RunState, step: LiveStep): StepCall {
     context: program.context,
     workspace: state.workspace,
     epoch: state.epoch,
+    headless: state.headless,
+    lane,
     scope: { stages, item, latest, waivers: waiversIn(frames), feedback: state.feedback },
     notBefore: cursor.setback?.retryAt,
     reason,

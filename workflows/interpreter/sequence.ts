@@ -8,6 +8,7 @@ import type {
   Note,
   Progress,
   Result,
+  Results,
   SequenceCursor,
 } from '../../src/program/state.ts';
 import { countRound, FRESH_COUNTER, roundSignature } from './loops.ts';
@@ -26,6 +27,7 @@ interface Exit {
   stage: Stage;
   result: Result;
   notes: Note[];
+  hasFeedback: boolean;
   /** The gate at which a person chose the way on. */
   decidedAt?: string;
   /** Makes the cursor that a resume goes on from, should the list fail here. */
@@ -34,7 +36,14 @@ interface Exit {
 
 const DEFAULT_ROUTES: Record<string, Route> = { waive: { goto: 'next' } };
 
-export const childId = (parent: string, name: string, round: number) => `${parent && `${parent}/`}${name}#${round}`;
+/** A name such as `release.build:planner` loses what the path already says. */
+export function childId(parent: string, name: string, round: number) {
+  const short = parent.split('/').reduce((rest, part) => {
+    const above = part.replace(/#.*/, '');
+    return rest.startsWith(`${above}.`) || rest.startsWith(`${above}:`) ? rest.slice(above.length + 1) : rest;
+  }, name);
+  return `${parent && `${parent}/`}${short}#${round}`;
+}
 
 export function locate(list: Sequence, name: string) {
   const index = list.stages.findIndex((stage) => stage.name === name);
@@ -85,15 +94,17 @@ export function continueSequence(list: Sequence, cursor: SequenceCursor, child: 
   }
 
   const { result } = child;
-  const at = { ...record(cursor, stage, result), latest: noteOf(result, stage) ?? cursor.latest };
+  const at = { ...record(cursor, stage, result), latest: child.latest ?? noteOf(result, stage) ?? cursor.latest };
   const given = 'entry' in cursor.child ? cursor.child.entry.notes : [];
   const restart = (from: Between) =>
     child.restart ? { ...cursor, ...from, child: child.restart } : visit(from, stage, given, enter);
-  const exit = { list, enter, index, stage, result, notes: child.notes, restart };
+  const exit = { list, enter, index, stage, result, notes: child.notes, restart, hasFeedback: hasFeedback(child) };
   const route = result.status === 'waived' ? undefined : own(stage.on, result.outcome);
   if (!route) return follow(exit, at, { goto: result.status === 'failed' ? 'fail' : 'next' });
   return route.loop === undefined ? follow(exit, at, route) : spendRound(exit, at, route, route.loop, child.findings);
 }
+
+const hasFeedback = ({ result, notes }: Finished) => notes.some(({ step }) => step === result.step);
 
 function spendRound(exit: Exit, from: Between, route: Route, name: string, findings: string[] = []): Progress {
   const { list, index, result } = exit;
@@ -130,7 +141,14 @@ function afterEscalation(
 ): Progress {
   const result = own(cursor.results, place.stage.name) ?? answer.result;
   const restart = (at: Between) => escalate({ ...place, notes: answer.notes }, at, escalation);
-  const exit = { ...place, result, notes: answer.notes, restart, decidedAt: answer.result.step };
+  const exit = {
+    ...place,
+    result,
+    notes: answer.notes,
+    restart,
+    hasFeedback: hasFeedback(answer),
+    decidedAt: answer.result.step,
+  };
   const choice = answer.result.outcome;
   const route = own(loopOf(place.list, escalation.loop).on, choice) ?? own(DEFAULT_ROUTES, choice);
   const again = own(place.stage.on, result.outcome);
@@ -143,7 +161,8 @@ function follow(exit: Exit, from: Between, route: Route): Progress {
   const { list, index, stage, result } = exit;
   const loops = Object.fromEntries(Object.entries(from.loops).filter(([name]) => !route.renew?.includes(name)));
   const at = { ...from, loops, skip: route.skip ?? from.skip };
-  if (route.goto === 'fail') return fail(record(at, stage, { ...result, status: 'failed' }), result, exit.restart(at));
+  if (route.goto === 'fail' || (route.needsFeedback && !exit.hasFeedback))
+    return fail(record(at, stage, { ...result, status: 'failed' }), result, exit.restart(at));
 
   // A person who picks one of a gate's own choices is deciding, not waving failed work through.
   const decided = stage.node.kind === 'gate' && result.outcome !== 'reject';
@@ -156,7 +175,7 @@ function follow(exit: Exit, from: Between, route: Route): Progress {
         })
       : at;
   if (route.goto === 'next') return forward(exit, settled('waived'), index + 1, exit.notes);
-  if (route.goto === 'end') return pass(passOver(settled('waived'), list.stages.slice(index + 1)), exit.notes);
+  if (route.goto === 'end') return pass(list, passOver(settled('waived'), list.stages.slice(index + 1)), exit.notes);
 
   const target = locate(list, route.goto.stage);
   const findings = noteOf(result, stage);
@@ -173,7 +192,7 @@ function forward({ list, enter }: Pick<Exit, 'list' | 'enter'>, from: Between, i
     if (!at.skip.includes(stage.name)) return visit(at, stage, notes, enter);
     at = { ...passOver(at, [stage]), skip: at.skip.filter((name) => name !== stage.name) };
   }
-  return pass(at, notes);
+  return pass(list, at, notes);
 }
 
 /** Marks as skipped those of the stages that have never run. */
@@ -191,17 +210,22 @@ function noteOf({ step, outcome, data }: Result, stage: Stage): Note | undefined
 }
 
 /** Whatever still stands as failed when its list passes was let through by a route, and is recorded as waived. */
-function pass(at: Between, notes: Note[]): Finished {
+function pass({ standsFor }: Sequence, at: Between, notes: Note[]): Finished {
   const results = Object.entries(at.results).map(([name, result]) => [
     name,
     result.status === 'failed' ? { ...result, status: 'waived' } : result,
   ]);
-  const result: Result = { step: at.id, outcome: 'pass', status: 'passed', inner: [Object.fromEntries(results)] };
-  return { kind: 'finished', result, notes, rounds: at.rounds };
+  const inner: Results = Object.fromEntries(results);
+  const main = standsFor === undefined ? undefined : own(inner, standsFor);
+  const result: Result =
+    main?.status === 'waived'
+      ? { ...main, inner }
+      : { step: at.id, outcome: 'pass', status: 'passed', data: main?.data, inner };
+  return { kind: 'finished', result, notes, rounds: at.rounds, latest: at.latest };
 }
 
 function fail(at: Between, cause: Result, restart: SequenceCursor): Finished {
   const { step, data, tree, signature, fault } = cause;
-  const result: Result = { step, data, tree, signature, fault, outcome: 'fail', status: 'failed', inner: [at.results] };
+  const result: Result = { step, data, tree, signature, fault, outcome: 'fail', status: 'failed', inner: at.results };
   return { kind: 'finished', result, notes: [], restart };
 }

@@ -1,5 +1,5 @@
 import { stagesOf, type Digest, type Program } from '../../src/program/program.ts';
-import type { Result, RunState, StageStatus } from '../../src/program/state.ts';
+import { nestedResults, type Result, type RunState, type StageStatus } from '../../src/program/state.ts';
 import { STAGE_CODES, type RunSummary } from '../../src/program/summary.ts';
 import { budgetGateId } from './budget.ts';
 import { flatten, liveSteps, mainStage, postStage, resultsOf, waiversIn } from './live-steps.ts';
@@ -52,6 +52,8 @@ function failureOf(result: Result): RunSummary['reason'] {
   if (result.status !== 'failed') return undefined;
   const { step, outcome, data, fault } = result;
   if (fault) return { ...fault, step };
-  const inner = result.inner?.flatMap((results) => Object.values(results)).find((each) => each.step === step);
+  const inner = nestedResults(result)
+    .flatMap((results) => Object.values(results))
+    .find((each) => each.step === step);
   return (inner && failureOf(inner)) ?? { step, outcome, data };
 }

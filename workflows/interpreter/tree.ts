@@ -51,7 +51,7 @@ export function deliver(stage: Stage, cursor: Cursor, report: Report, at: number
     const node = nodeOf(stage, 'parallel', 'for_each');
     const branches = cursor.branches.map((branch, index) =>
       branch.progress && branch.progress.kind !== 'finished'
-        ? { ...branch, progress: deliver(branchStage(node, index), branch.progress, report, at) }
+        ? { ...branch, progress: deliver(branchStage(node, index, cursor.items), branch.progress, report, at) }
         : branch,
     );
     return continueBranches(node, { ...cursor, branches }, enter);

@@ -125,7 +125,7 @@ export function narrateClaudeEvent(value: unknown): string[] {
   // What a guard, a hook or a failing tool told the agent.
   if (event.type === 'user') {
     const told = blocksOf(event).map(({ is_error: isError, content, text }) =>
-      isError ? content : /^Stop hook/.test(text ?? '') && text,
+      isError ? content : text?.startsWith('Stop hook') && text,
     );
     return told.flatMap((text) => (typeof text === 'string' ? `↳ ${text.split('\n', 2).join(' ').slice(0, 300)}` : []));
   }

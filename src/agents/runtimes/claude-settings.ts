@@ -55,7 +55,8 @@ function allowRules({ spec, writable, readable }: Dispatch): string[] {
   const own = Object.values(writable).filter((path) => path !== undefined);
   return [
     ...tools,
-    ...own.map((path) => `Edit(${literal(path)})`),
+    ...Object.keys(spec.mcpServers ?? {}).map((server) => `mcp__${server}`),
+    ...own.flatMap((path) => [`Edit(${literal(path)})`, `Edit(${literal(path)}/**)`]),
     ...[...readable, ...own].flatMap((path) => [`Read(${literal(path)})`, `Read(${literal(path)}/**)`]),
   ];
 }

@@ -22,6 +22,8 @@ export const claude: Runtime = {
     const [roleFile, settingsFile] = [join(dir, 'role.md'), join(dir, 'settings.json')];
     await writeFile(roleFile, dispatch.role);
     await writeFile(settingsFile, JSON.stringify(claudeSettings(dispatch)));
+    const mcpFile = spec.mcpServers && join(dir, 'mcp.json');
+    if (mcpFile) await writeFile(mcpFile, JSON.stringify({ mcpServers: spec.mcpServers }));
     const granted = spec.tools.map(toolName);
     const builtIn = granted.filter((name) => !name.startsWith('mcp__'));
     const forOwnFiles = Object.values(dispatch.writable).some(Boolean) && !canEdit(spec.tools) ? ['Write'] : [];
@@ -32,6 +34,7 @@ export const claude: Runtime = {
       '--settings': settingsFile,
       '--permission-mode': context.permissionMode ?? 'dontAsk',
       '--tools': [...new Set([...builtIn, ...forOwnFiles])].join(','),
+      '--mcp-config': mcpFile,
       '--model': spec.model,
       '--effort': spec.effort,
       '--max-turns': spec.maxTurns,
@@ -46,7 +49,7 @@ export const claude: Runtime = {
       args: [
         '--print',
         '--verbose',
-        ...(builtIn.length === granted.length ? ['--strict-mcp-config'] : []),
+        ...(mcpFile || builtIn.length === granted.length ? ['--strict-mcp-config'] : []),
         ...Object.entries(options).flatMap(([flag, value]) => (value === undefined ? [] : [`${flag}=${value}`])),
       ],
       settingsFile,

@@ -1,21 +1,21 @@
-import { existsSync } from 'node:fs';
-import { basename, relative, resolve } from 'node:path';
+import { relative, resolve } from 'node:path';
 import * as z from 'zod';
 import { toolList } from '../../agents/agent-file.ts';
 import { fieldsOf, outcomesOf } from '../../agents/schema-shape.ts';
 import { canEdit, DEFAULT_TOOLS, EDITING_TOOLS, toolName } from '../../agents/tools.ts';
-import { messageOf } from '../../program/errors.ts';
-import { own } from '../../program/own.ts';
+import { isRecord, own } from '../../program/own.ts';
 import { CHECKS_FAILED } from '../../program/program.ts';
-import type { AgentSpec, Template } from '../../program/specs.ts';
-import { readText } from '../../store/read-text.ts';
+import type { AgentSpec } from '../../program/specs.ts';
+import { pathsIn } from '../../templates/parse.ts';
 import { checkTools, loadAgent, type Agent } from '../agent-files.ts';
 import { checkVerdicts, loadSchema, pointersFor } from '../agent-result.ts';
-import type { Compilation, StageScope, StageSource } from '../compilation.ts';
-import { count, EFFORTS, filled, list, map, NAME, oneOf, wrote } from '../fields.ts';
+import type { Compilation, StageScope, StageSource, Written } from '../compilation.ts';
+import { count, EFFORTS, filled, flag, list, map, NAME, oneOf, wrote } from '../fields.ts';
+import { checkTaskFile } from '../inputs.ts';
+import { serversOf } from '../mcp-profiles.ts';
 import { treeRules } from '../tree-rules.ts';
-import type { At } from '../yaml-file.ts';
-import { checkOutputNames, processShape, stageType, timeoutsOf } from './stage-type.ts';
+import { redirect, type At } from '../yaml-file.ts';
+import { checkOutputNames, outputsFileOf, processShape, stageType, timeoutsOf } from './stage-type.ts';
 
 const DEFAULT_TIMEOUTS = { totalMs: 2 * 60 * 60_000, idleMs: 15 * 60_000 };
 
@@ -30,6 +30,8 @@ const shape = {
   verdicts: map(filled, NAME).optional(),
   schema: z.unknown().optional(),
   allowed_tools: list(filled).optional(),
+  mcp_profile: filled.optional(),
+  human_review: flag.default(false),
   skills: list(filled).optional(),
   subagents: list(filled).optional(),
   model: filled.optional(),
@@ -41,7 +43,7 @@ const shape = {
 type AgentStage = z.output<z.ZodObject<typeof shape>>;
 
 export const agent = stageType(shape, (stage, source, compilation) => {
-  const { at, value } = source;
+  const { at, value, generated, around } = source;
   const { verdicts } = stage;
   if (!wrote(value, 'agent')) {
     const hint = ['run', 'check'].some((key) => wrote(value, key)) ? ', or "type: command" to run a command' : '';
@@ -64,13 +66,33 @@ export const agent = stageType(shape, (stage, source, compilation) => {
     ...rules.declared,
     outcomes: isHidden ? undefined : [...outcomes, ...rules.outcomes, ...guarded],
     outputs: [...Object.keys(stage.outputs), ...Object.keys(schema ? fieldsOf(schema) : {}), ...rules.outputs],
-    savesInTree: readOnly && stage.output !== undefined && !/^[{/]/.test(stage.output),
+    savesInTree: readOnly && stage.output !== undefined && !/^\/|^\{(?!project_dir)/.test(stage.output),
     mentions: [stage.output, stage.task],
+    output: stage.output,
+    companions: stage.human_review ? [reviewOf(source, stage)] : undefined,
     build(scope) {
       const task = taskOf(stage, source, scope, compilation);
-      const inputs = stage.inputs.map((path, index) => inputOf(path, at.in('inputs', index), scope, compilation));
+      const inputs = stage.inputs.map((path, index) =>
+        scope.input(path, at.in('inputs', index), generated !== undefined),
+      );
       const output = stage.output === undefined ? undefined : scope.path(stage.output, at.in('output'));
       if (output && !readOnly) checkWritable(scope.known(output), at.in('output'), compilation);
+      if (
+        output &&
+        around.seesItem &&
+        around.isConcurrent &&
+        readOnly &&
+        !pathsIn(output).some(([root, key]) => root === 'item' || key === 'item_dir')
+      ) {
+        at.in('output').error(
+          'Items that run at once would overwrite this file. Name it for the item, or put it in {stage_dir}.',
+        );
+      }
+      const sections = (generated?.sections ?? []).map(({ heading, text, path, at: where = at }) => ({
+        heading,
+        text,
+        path: path === undefined ? undefined : scope.path(path, where),
+      }));
       const limits = rules.build(scope);
       if (!file || !stage.agent) return undefined;
       const model = stage.model ?? compilation.defaults.model ?? file.model;
@@ -82,6 +104,12 @@ export const agent = stageType(shape, (stage, source, compilation) => {
           ...scope.role(part.text, part.at),
         ]),
         task,
+        preface: generated?.preface,
+        sections,
+        maxRounds: generated?.maxRounds,
+        verdictInOutput: generated?.verdictInOutput,
+        mcpServers: mcpOf(stage, at, compilation),
+        outputsFile: outputsFileOf(scope),
         inputs,
         output,
         outputs: schema ? {} : stage.outputs,
@@ -135,40 +163,43 @@ function taskOf(
   compilation: Compilation,
 ): AgentSpec['task'] {
   if (stage.task !== undefined) return { text: scope.prose(stage.task, at.in('task')) };
-  if (stage.task_file === undefined) {
-    return {
-      text: scope.isVariable('task') ? scope.prose('{task}', at.in('name')) : [`Carry out the stage "${name}".`],
-    };
-  }
-  const file = scope.path(stage.task_file, at.in('task_file'));
-  const path = scope.known(file);
-  if (path === undefined || isPromised(stage.task_file, path, scope)) return { file };
-  const inProject = resolve(compilation.projectDir, path);
-  const found = [inProject, resolve(compilation.pipelineDir, path)].find((each) => existsSync(each)) ?? inProject;
-  try {
-    readText(found);
-  } catch (error) {
-    at.in('task_file').error(`${found} ${messageOf(error)}.`);
-  }
-  return { file: found === inProject ? file : [found] };
+  if (stage.task_file !== undefined)
+    return { file: checkTaskFile(stage.task_file, at.in('task_file'), scope, compilation) };
+  return {
+    text: scope.isVariable('task')
+      ? scope.prose('{task}', at.in('name'))
+      : [`Carry out the stage "${name.replace(/:.*/, '')}".`],
+  };
 }
 
-function inputOf(written: string, at: At, scope: StageScope, { projectDir }: Compilation): Template {
-  const template = scope.path(written, at);
-  const path = scope.known(template);
-  if (path === undefined || /[*?]|:\/\//.test(path) || existsSync(resolve(projectDir, path))) return template;
-  if (isPromised(written, path, scope)) return template;
-  if (scope.earlier().some(({ access }) => access === 'writes'))
-    at.warn(`${path} does not exist yet, and no earlier stage names it.`);
-  else at.error(`${path} does not exist, and no earlier stage can create it.`);
-  return template;
+/** A rejection with feedback runs the agent again. One without ends the run. */
+function reviewOf({ name, value, at }: StageSource, { output }: AgentStage): Written {
+  const when = isRecord(value) ? Object.entries(value).find(([key]) => key.toLowerCase() === 'when')?.[1] : undefined;
+  const gate = {
+    type: 'human_gate',
+    when,
+    prompt: `Is the work of "${name}" good?`,
+    artifacts: output,
+    on: { reject: { goto: name, needs_feedback: 'true' } },
+  };
+  return {
+    value: gate,
+    at: redirect(at.in('human_review'), { when: at.in('when'), artifacts: at.in('output') }),
+    generated: { name: `${name}:review` },
+  };
 }
 
-/** Whether an earlier stage names the file, and so may be the one to write it. */
-const isPromised = (written: string, path: string, scope: StageScope) =>
-  scope
-    .earlier()
-    .some(({ mentions }) => mentions.some((text) => text?.includes(basename(path)) || text?.includes(written)));
+function mcpOf({ mcp_profile: named }: AgentStage, at: At, { config }: Compilation) {
+  const profile = named ?? config.default_mcp_profile;
+  const servers = profile
+    ? serversOf(
+        config.mcp_profiles,
+        profile,
+        (named ? at.in('mcp_profile') : config.at?.in('default_mcp_profile')) ?? at,
+      )
+    : {};
+  return Object.keys(servers).length > 0 ? servers : undefined;
+}
 
 function checkWritable(path: string | undefined, at: At, { projectDir, config }: Compilation) {
   const isProtected = path !== undefined && /^\.(?:claude|git)\//.test(relative(projectDir, resolve(projectDir, path)));

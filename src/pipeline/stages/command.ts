@@ -9,7 +9,7 @@ import type { Place } from '../sources.ts';
 import { treeRules } from '../tree-rules.ts';
 import type { At } from '../yaml-file.ts';
 import { gateNode } from './human-gate.ts';
-import { checkOutputNames, processShape, stageType, timeoutsOf } from './stage-type.ts';
+import { checkOutputNames, outputsFileOf, processShape, stageType, timeoutsOf } from './stage-type.ts';
 
 const RETRIES = 2;
 const BUILT_IN_OUTPUTS = ['stdout', 'exit_code'];
@@ -51,6 +51,7 @@ export const command = stageType(
           env,
           envFiles,
           outputs: stage.outputs,
+          outputsFile: outputsFileOf(scope),
           timeouts,
           ...limits,
         };

@@ -1,25 +1,26 @@
 import * as z from 'zod';
 import type { Sequence, Stage } from '../../program/program.ts';
-import type { Declaration } from '../compilation.ts';
+import { listed, type Declaration } from '../compilation.ts';
 import { count, fields, oneOf } from '../fields.ts';
 import { loopsSchema } from '../loops.ts';
 import type { At } from '../yaml-file.ts';
 import { stageType } from './stage-type.ts';
 
 const DEFAULT_CONCURRENCY = 8;
-const CONTAINER: Omit<Declaration, 'build'> = { outcomes: ['pass', 'fail'], outputs: [], mentions: [] };
+export const CONTAINER: Omit<Declaration, 'build'> = { outcomes: ['pass', 'fail'], outputs: [], mentions: [] };
 
-function membersOf(stages: unknown[], at: At) {
+export function membersOf(stages: unknown[], at: At) {
   if (stages.length === 0) at.in('stages').key.error('This needs "stages", with at least one stage under it.');
-  return { stages, at };
+  return { stages: listed(stages, at) };
 }
 
 export const group = stageType(
   { stages: z.array(z.unknown()).default([]), loops: loopsSchema.default({}) },
-  (stage, { at }) => ({
+  (stage, { at, generated }) => ({
     ...CONTAINER,
-    members: { ...membersOf(stage.stages, at), loops: stage.loops },
-    build: (_, [list]) => list,
+    members: { stages: generated?.members ?? membersOf(stage.stages, at).stages, loops: stage.loops },
+    build: (scope, [list]) =>
+      list && { ...list, standsFor: generated?.standsFor && scope.qualified(generated.standsFor) },
   }),
 );
 
@@ -33,7 +34,7 @@ export const parallel = stageType(
   { parallel: z.preprocess((value) => (Array.isArray(value) ? { stages: value } : (value ?? {})), blockSchema) },
   ({ parallel: block }, { at }) => ({
     ...CONTAINER,
-    members: membersOf(block.stages, at.in('parallel')),
+    members: { ...membersOf(block.stages, at.in('parallel')), setting: { isConcurrent: true } },
     build: (_, lists) => ({
       kind: 'parallel',
       stages: lists.flatMap(asMember),
@@ -43,9 +44,9 @@ export const parallel = stageType(
   }),
 );
 
-/** Only a list follows routes, so a member that has any stays in its list of one. */
+/** Only a list follows routes, so a member that has any, or has companions, stays in a list of its own. */
 function asMember(list: Sequence): Stage[] {
-  return list.stages.map((stage) =>
-    Object.keys(stage.on).length === 0 ? stage : { name: `${stage.name}:routes`, node: list, on: {}, internal: true },
-  );
+  const [first, second] = list.stages;
+  if (!first || (!second && Object.keys(first.on).length === 0)) return list.stages;
+  return [{ name: `${first.name}:list`, node: list, on: {}, internal: true }];
 }

@@ -1,16 +1,29 @@
 import { agent } from './agent.ts';
+import { autoresearch } from './autoresearch.ts';
 import { command } from './command.ts';
 import { group, parallel } from './containers.ts';
-import { humanGate } from './human-gate.ts';
+import { forEach } from './for-each.ts';
+import { agentGate, humanGate } from './human-gate.ts';
+import { loop } from './loop.ts';
+import { ge, pge } from './pge.ts';
 import { commit, pullRequest } from './ship.ts';
 import type { StageType } from './stage-type.ts';
+import { handoff, subPipeline } from './sub-pipeline.ts';
 
 export const stageTypes: Record<string, StageType> = {
   agent,
   command,
   human_gate: humanGate,
+  agent_gate: agentGate,
   commit,
   pr: pullRequest,
   group,
   parallel,
+  for_each: forEach,
+  pge,
+  ge,
+  loop,
+  autoresearch,
+  pipeline: subPipeline,
+  pipeline_handoff: handoff,
 };

@@ -13,10 +13,11 @@ const SHIPPING: Omit<Declaration, 'build' | 'outputs'> = {
 };
 
 function action(spec: CommitSpec | PullRequestSpec, scope: StageScope, { keep }: Compilation): Task {
+  const requires = spec.requires.map(scope.qualified);
   return {
     kind: 'action',
-    spec: keep(spec),
-    reads: [...new Set([...scope.reads(), ...spec.requires])],
+    spec: keep({ ...spec, requires }),
+    reads: [...new Set([...scope.reads(), ...requires])],
     retries: RETRIES,
   };
 }

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Timeouts } from '../../program/specs.ts';
-import type { Compilation, Declaration, StageSource } from '../compilation.ts';
-import { duration, fields, filled, flag, IDENTIFIER, list, map, name, readFields, text } from '../fields.ts';
+import type { Compilation, Declaration, StageScope, StageSource } from '../compilation.ts';
+import { duration, fields, filled, flag, IDENTIFIER, list, map, name, oneOf, readFields, text } from '../fields.ts';
 import { routesSchema } from '../routes.ts';
 import { treeRulesShape } from '../tree-rules.ts';
 import type { At } from '../yaml-file.ts';
@@ -53,6 +53,20 @@ export const processShape = {
   timeout: duration.optional(),
   idle_timeout: duration.optional(),
 };
+
+export const outputsFileOf = ({ stageDir }: StageScope) => [...stageDir, '/.outputs.json'];
+
+export const onFailSchema = oneOf(['stop', 'skip', 'human_gate']).default('stop');
+
+/** CCCP takes these on any stage, and has no use for them on one that dispatches no agent. */
+export const ignoredShape = { task: text.optional(), task_file: text.optional(), mcp_profile: text.optional() };
+
+export function warnOfIgnored(stage: Partial<Record<keyof typeof ignoredShape, string>>, at: At) {
+  for (const key of Object.keys(ignoredShape) as (keyof typeof ignoredShape)[]) {
+    if (stage[key] !== undefined)
+      at.in(key).key.warn(`"${key}" does nothing here: the stage dispatches no agent of its own.`);
+  }
+}
 
 export const timeoutsOf = (stage: { timeout?: number; idle_timeout?: number }, defaults: Timeouts): Timeouts => ({
   totalMs: stage.timeout ?? defaults.totalMs,

@@ -1,0 +1,70 @@
+import { filled } from '../fields.ts';
+import { expander, iteratingShape, iterations, requireKeys, role, UNFINISHED } from './iterating.ts';
+import { stageType } from './stage-type.ts';
+
+const LATER_ROUNDS = 'iteration != 1';
+
+const shape = {
+  ...iteratingShape,
+  artifact: filled.optional(),
+  ground_truth: filled.optional(),
+  output: filled.optional(),
+  adjuster: role,
+  executor: role,
+  max_iterations: iterations.optional(),
+};
+
+export const autoresearch = stageType(shape, (stage, source, compilation) => {
+  requireKeys(source, 'artifact', 'ground_truth', 'output', 'adjuster', 'executor', 'evaluator');
+  const { artifact, ground_truth: truth, output, adjuster, executor, evaluator } = stage;
+  if (!artifact || !truth || !output || !adjuster || !executor || !evaluator) return UNFINISHED;
+  const { at } = source;
+  const { dispatch, plain, declare } = expander(stage, source, compilation);
+  const sections = [
+    { heading: 'Ground Truth', text: 'The result that is wanted is in', path: truth, at: at.in('ground_truth') },
+  ];
+  const copy = (part: string, version: string, when?: string) =>
+    plain(part, {
+      type: 'command',
+      when,
+      run: 'mkdir -p -- "$DIR" && cp -- "$FROM" "$DIR/$TO"',
+      env: { FROM: artifact, DIR: '{stage_dir}', TO: `artifact-v${version}.md` },
+    });
+
+  const adjusting = dispatch({
+    part: 'adjuster',
+    phase: 'adjuster',
+    role: adjuster,
+    at: at.in('adjuster'),
+    inputs: [artifact, truth],
+    preface:
+      'Change the artifact, which is your output, so that the task below comes closer to the ground truth when it is done with it.',
+    sections,
+    keys: { output: artifact, when: LATER_ROUNDS },
+    from: { output: at.in('artifact') },
+  });
+  const executing = dispatch({
+    part: 'executor',
+    phase: 'executor',
+    role: executor,
+    at: at.in('executor'),
+    inputs: [artifact],
+    keys: { output, outputs: stage.outputs },
+    from: { output: at.in('output') },
+  });
+  const work = [adjusting, copy('keep', '{iteration}', LATER_ROUNDS), executing];
+  const declaration = declare(
+    [copy('start', '0')],
+    work,
+    { role: evaluator, inputs: [output, truth], sections },
+    'executor',
+    stage.max_iterations,
+  );
+  return {
+    ...declaration,
+    build(scope, inside) {
+      scope.input(artifact, at.in('artifact'));
+      return declaration.build(scope, inside);
+    },
+  };
+});

@@ -1,0 +1,101 @@
+import * as z from 'zod';
+import { ESCALATION_CHOICES, ITEM_STAGES, type Sequence, type Task } from '../../program/program.ts';
+import type { ItemsSpec } from '../../program/specs.ts';
+import { MAX_ITEMS, planItems } from '../../templates/items.ts';
+import type { Compilation, StageScope } from '../compilation.ts';
+import { count, oneOf, wrote } from '../fields.ts';
+import { loopsSchema } from '../loops.ts';
+import { setupStages } from '../worktree-stages.ts';
+import type { At } from '../yaml-file.ts';
+import { CONTAINER, membersOf } from './containers.ts';
+import { gateNode } from './human-gate.ts';
+import { stageType } from './stage-type.ts';
+
+const DEFAULT_CONCURRENCY = 4;
+const REDOS = 2;
+
+const shape = {
+  items: z.unknown().optional(),
+  stages: z.array(z.unknown()).default([]),
+  loops: loopsSchema.default({}),
+  concurrency: count(1, 256).default(DEFAULT_CONCURRENCY),
+  on_failure: oneOf(['fail_fast', 'wait_all']).default('fail_fast'),
+};
+
+export const forEach = stageType(shape, (stage, source, compilation) => {
+  const { at, value, around } = source;
+  const { concurrency } = stage;
+  if (!wrote(value, 'items'))
+    at.in('type').error('This stage needs "items": a list, or a reference such as stages.plan.tasks.');
+  return {
+    ...CONTAINER,
+    outputs: ['items'],
+    members: {
+      ...membersOf(stage.stages, at),
+      loops: stage.loops,
+      setting: { seesItem: true, inItem: true, isConcurrent: concurrency > 1 || around.isConcurrent },
+    },
+    build(scope, [body]) {
+      const inside = scope.inside();
+      const writes = inside.some(({ access, savesInTree }) => access === 'writes' || access === 'ships' || savesInTree);
+      const canSplit =
+        compilation.workspace === 'worktree' &&
+        concurrency > 1 &&
+        !around.isConcurrent &&
+        !inside.some(({ access }) => access === 'ships');
+      const order = !writes ? 'any' : canSplit ? 'by_files' : 'one_by_one';
+      const items = itemsOf(stage.items, at.in('items'), scope);
+      if (!body || !items) return undefined;
+      const spec = compilation.keep({ kind: 'items', ...items, order } satisfies ItemsSpec);
+      const lister: Task = { kind: 'action', spec, reads: scope.reads(), retries: 0, quick: true };
+      const apart = order === 'by_files' ? apartFrom(body, scope.qualified(source.name), compilation) : undefined;
+      return { kind: 'for_each', items: lister, body, apart, concurrency, failFast: stage.on_failure === 'fail_fast' };
+    },
+  };
+});
+
+function itemsOf(written: unknown, at: At, scope: StageScope): Pick<ItemsSpec, 'list' | 'from'> | undefined {
+  if (typeof written === 'string')
+    return { from: scope.path(written.includes('{') ? written : `{{${written.trim()}}}`, at) };
+  if (!Array.isArray(written)) {
+    if (written !== undefined)
+      at.error(`Give a list of up to ${MAX_ITEMS} items, or a reference such as stages.plan.tasks.`);
+    return undefined;
+  }
+  const planned = planItems(written, 'any');
+  if ('problem' in planned) at.error(planned.problem);
+  return { list: written };
+}
+
+/** An item in a worktree of its own. If its work no longer fits the run's files, it starts again from those. */
+function apartFrom(body: Sequence, name: string, compilation: Compilation): Sequence {
+  const { open, work, merge } = ITEM_STAGES;
+  const action = (kind: string, reads: string[]): Task => ({
+    kind: 'action',
+    spec: compilation.keep({ kind }),
+    reads,
+    retries: 2,
+    exclusive: true,
+  });
+  const prompt = [`An item of "${name}" keeps conflicting with the others.`];
+  const gate = gateNode(
+    compilation,
+    { prompt, artifacts: [] },
+    { choices: ESCALATION_CHOICES.filter((choice) => choice !== 'waive'), headless: 'abort', reads: [] },
+  );
+  return {
+    kind: 'sequence',
+    stages: [
+      { name: open, node: action('open_item', []), on: {}, internal: true },
+      ...setupStages(compilation),
+      { name: work, node: body, on: {}, internal: true },
+      {
+        name: merge,
+        node: action('merge_item', [open]),
+        on: { conflict: { goto: { stage: open }, loop: 'conflict' } },
+        internal: true,
+      },
+    ],
+    loops: { conflict: { max: REDOS, exhausted: 'ask', gate, on: {} } },
+  };
+}

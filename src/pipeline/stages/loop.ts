@@ -1,0 +1,47 @@
+import * as z from 'zod';
+import { fields, filled, flag, name } from '../fields.ts';
+import { expander, iteratingShape, iterations, requireKeys, roleShape, UNFINISHED } from './iterating.ts';
+import { stageType } from './stage-type.ts';
+
+const stepSchema = fields({
+  ...roleShape,
+  name,
+  task: filled.optional(),
+  task_file: filled.optional(),
+  output: filled.optional(),
+  skip_first: flag.default(false),
+});
+
+export const loop = stageType(
+  {
+    ...iteratingShape,
+    stages: z.array(stepSchema).min(1, 'A loop needs at least one step.').optional(),
+    max_iterations: iterations.optional(),
+  },
+  (stage, source, compilation) => {
+    requireKeys(source, 'stages', 'evaluator', 'max_iterations');
+    const { stages: steps, evaluator, max_iterations: max } = stage;
+    if (!steps || !evaluator || !max) return UNFINISHED;
+    const { dispatch, declare } = expander(stage, source, compilation);
+    const maker = steps.findLast((step) => !step.skip_first);
+    if (!maker) source.at.in('stages').key.error('Every step has "skip_first", so the first round would do nothing.');
+    const work = steps.map((step, index) => {
+      const at = source.at.in('stages', index);
+      const hasTask = step.task !== undefined || step.task_file !== undefined;
+      const keys = {
+        ...(hasTask && { task: step.task, task_file: step.task_file }),
+        output: step.output,
+        outputs: step === maker ? stage.outputs : undefined,
+        when: step.skip_first ? 'iteration != 1' : undefined,
+      };
+      return dispatch({
+        part: step.name,
+        role: step,
+        at,
+        keys,
+        from: hasTask ? { task: at.in('task'), task_file: at.in('task_file') } : {},
+      });
+    });
+    return declare([], work, { role: evaluator }, maker?.name ?? '', max);
+  },
+);
