@@ -47,9 +47,9 @@ export const procTable: ProcessTable = {
 };
 
 function psRows(selection: string[], mark: string): ProcessRow[] {
-  const { stdout } = spawnSync('/bin/ps', [...selection, '-o', 'pid=,ppid=,state=,lstart=,command='], {
+  const { stdout } = spawnSync('ps', [...selection, '-o', 'pid=,ppid=,state=,lstart=,command='], {
     encoding: 'utf8',
-    env: { LC_ALL: 'C', TZ: 'UTC' },
+    env: { PATH: `/bin:/usr/bin:${process.env.PATH}`, LC_ALL: 'C', TZ: 'UTC' },
     maxBuffer: 2 ** 28,
   });
   return (stdout ?? '').split('\n').flatMap((line) => {

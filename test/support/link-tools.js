@@ -1,6 +1,8 @@
+// Gathers the programs that the tests need into one folder, installing those that the machine lacks.
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import which from 'which';
 import { CACHE, CLI, TOOLS } from './tools.js';
 
 function link(name, target) {
@@ -8,8 +10,29 @@ function link(name, target) {
   symlinkSync(target, join(TOOLS, name));
 }
 
+function fromConda(name, packageName) {
+  const prefix = join(CACHE, packageName);
+  const args = [
+    'create',
+    '--yes',
+    '--quiet',
+    '--prefix',
+    prefix,
+    '--override-channels',
+    '--channel',
+    'conda-forge',
+    packageName,
+  ];
+  if (!existsSync(join(prefix, 'bin', name))) execFileSync('micromamba', args, { stdio: 'inherit' });
+  return join(prefix, 'bin', name);
+}
+
 mkdirSync(TOOLS, { recursive: true });
 link('node', process.execPath);
+for (const [name, packageName] of Object.entries({ git: 'git', tmux: 'tmux', ps: 'procps-ng' })) {
+  link(name, which.sync(name, { nothrow: true }) ?? fromConda(name, packageName));
+}
+
 // Gatewalk finds or installs Temporal once, so that each test's home need not.
 if (!existsSync(join(TOOLS, 'temporal'))) {
   const home = join(CACHE, 'home');

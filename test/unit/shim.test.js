@@ -8,6 +8,9 @@ import { processTable, psTable } from '../../src/shim/process-table.ts';
 import { isAlive } from '../../src/shim/processes.ts';
 import { createTail } from '../../src/shim/tail.ts';
 import { scratchDir, until } from '../support/scratch.js';
+import { TOOLS } from '../support/tools.js';
+
+process.env.PATH += `:${TOOLS}`;
 
 let dir;
 beforeEach(() => {

@@ -1,0 +1,161 @@
+import fc from 'fast-check';
+import { listItems, planItems } from '../../src/templates/items.ts';
+import { compileProject } from '../support/compile.js';
+import { simulate } from '../support/simulate.js';
+import { agent, command } from '../support/world.js';
+
+const listed = (value) => listItems({ from: [{ path: ['value'] }], order: 'any' }, { value });
+
+test.each([
+  ['a list', ['a', 'b']],
+  ['JSON', '["a", "b"]'],
+  ['lines', '\r\na\r\n\r\n b\r\n'],
+])('items can be %s', (_, value) => {
+  expect(listed(value).items.map((item) => item.value)).toEqual(['a', 'b']);
+});
+
+test.each([
+  ['has no value', undefined],
+  ['not a list', { a: 1 }],
+  ['cut short', '[70 earlier bytes left out]\na\nb'],
+  ['no item has', [{ depends_on: 'x' }]],
+  ['several items have', [{ id: 'x' }, { id: 'x' }, { depends_on: 'x' }]],
+  ['the limit is 500', Array(501).fill('a')],
+])('a problem is named: %s', (problem, value) => {
+  expect(listed(value).problem).toContain(problem);
+});
+
+test('items never work at once on files that may be the same, never before what they need, and all that can run do', () => {
+  const FILES = {
+    'a.js': ['a.js'],
+    'a.json': ['a.json'],
+    'src/b.js': ['src/b.js'],
+    './SRC/': ['src/b.js', 'src/c.js'],
+    'src/*.js': ['src/b.js', 'src/c.js'],
+    'src/c.js': ['src/c.js'],
+  };
+  const stages = [
+    {
+      name: 'tasks',
+      type: 'for_each',
+      items: ['x'],
+      on_failure: 'wait_all',
+      concurrency: 9,
+      stages: [command('work', 'true')],
+    },
+  ];
+  const { program } = compileProject({ stages });
+  const item = fc.record({
+    files: fc.subarray(Object.keys(FILES), { maxLength: 2 }),
+    needs: fc.array(fc.nat(), { maxLength: 2 }),
+    rank: fc.nat(),
+    fails: fc.nat(5).map((n) => n === 0),
+  });
+  const property = fc.property(
+    fc.array(item, { minLength: 1, maxLength: 8 }),
+    fc.infiniteStream(fc.nat()),
+    (drawn, picks) => {
+      const needsOf = ({ needs, rank }) =>
+        needs.map((n) => n % drawn.length).filter((other) => drawn[other].rank < rank);
+      const { items } = planItems(
+        drawn.map((each) => ({ files: each.files, depends_on: needsOf(each).map((other) => other + 1) })),
+        'by_files',
+      );
+      const touches = (index) =>
+        (drawn[index].files.length > 0 ? drawn[index].files : Object.keys(FILES)).flatMap((file) => FILES[file]);
+      const indexOf = ({ id }) => Number(/\[(\d+)\]/.exec(id)[1]) - 1;
+      const ended = new Set();
+      let run = simulate(program, ({ id }) => id.endsWith('/items') && { outcome: 'pass', items });
+      while (!run.status) {
+        const live = run.open.map(indexOf);
+        const files = live.flatMap((index) => [...new Set(touches(index))]);
+        expect([
+          new Set(files).size,
+          live.flatMap((index) => needsOf(drawn[index])).filter((other) => !ended.has(other)),
+        ]).toEqual([files.length, []]);
+        const next = live[picks.next().value % live.length];
+        ended.add(next);
+        run = simulate(program, (call) => indexOf(call) === next && (drawn[next].fails ? 'fail' : 'pass'), run.state);
+      }
+      const canRun = (index) => needsOf(drawn[index]).every((other) => canRun(other) && !drawn[other].fails);
+      expect([...ended].sort()).toEqual([...drawn.keys()].filter(canRun));
+    },
+  );
+  fc.assert(property, { seed: 1, numRuns: 400 });
+});
+
+const each = (stages, more) => ({ name: 'tasks', type: 'for_each', items: ['a'], stages, ...more });
+const role = { agent: 'worker' };
+const ge = (more) => ({
+  name: 'write',
+  type: 'ge',
+  generator: role,
+  evaluator: role,
+  contract: { deliverable: 'a.md', max_iterations: 2 },
+  ...more,
+});
+const include = (file, more) => ({ name: 'sub', type: 'pipeline', file, ...more });
+const FILES = {
+  'self.yaml': { stages: [include('self.yaml')] },
+  'needy.yaml': { variables: { who: null }, stages: [command('a', 'true')] },
+  'bad.yaml': { stages: [{ name: 'a', type: 'comand' }] },
+};
+
+test.each([
+  ['needs "items"', [each([command('a', 'true')], { items: undefined })]],
+  ['wait for one another', [each([command('a', 'true')], { items: [{ id: 'x', depends_on: 'x' }] })]],
+  ['runs once for each item', [each([command('a', 'true')]), agent('b', { task: '{a.stdout}' })]],
+  ['"item.id" is not a variable', [agent('b', { task: '{{item.id}}' })]],
+  ['would overwrite this file', [each([agent('a', { read_only: true, output: '{artifact_dir}/a.md' })])]],
+  ['needs "contract"', [ge({ contract: undefined })]],
+  ['There is no agent "nobody"', [ge({ evaluator: { agent: 'nobody' } })]],
+  ['Did you mean "task"', [ge({ task: '{taks}' })]],
+  ['Did you mean "human_review"', [ge({ human_reveiw: true })]],
+  ['no MCP profile "design"', [agent('a', { mcp_profile: 'design' })]],
+  ['writes this file at the same time', [{ parallel: [ge(), ge({ name: 'other' })] }]],
+  [
+    'Every step has "skip_first"',
+    [
+      {
+        name: 'l',
+        type: 'loop',
+        max_iterations: 2,
+        evaluator: role,
+        stages: [{ name: 's', ...role, skip_first: true }],
+      },
+    ],
+  ],
+  ['no stage before this one', [{ name: 'g', type: 'human_gate', on_reject: 'retry' }]],
+  ['includes itself', [include('self.yaml')]],
+  ['needy.yaml:2 "who" needs a value', [include('needy.yaml')]],
+  ['bad.yaml:3 "comand" is not a stage type', [include('bad.yaml')]],
+  ['bad.yaml:3 "comand" is not a stage type', [{ name: 'h', type: 'pipeline_handoff', next: { file: 'bad.yaml' } }]],
+  [
+    'must be the last stage',
+    [
+      { name: 'h', type: 'pipeline_handoff', next: { file: 'needy.yaml', variables: { who: 'x' } } },
+      command('a', 'true'),
+    ],
+  ],
+])('check says once: %s', (message, stages) => {
+  expect(compileProject({ stages }, { files: FILES }).errors).toEqual([expect.stringContaining(message)]);
+});
+
+test('an autoresearch with no limit asks after 20 rounds', () => {
+  const stage = {
+    name: 'tune',
+    type: 'autoresearch',
+    artifact: 'a.md',
+    ground_truth: 'a.md',
+    output: 'b.md',
+    adjuster: role,
+    executor: role,
+    evaluator: role,
+  };
+  const { program } = compileProject({ stages: [stage] }, { files: { 'a.md': 'a' } });
+  const { open } = simulate(
+    program,
+    ({ stage: name, reason }) => !reason && (name === 'tune:evaluator' ? 'fail' : 'pass'),
+  );
+  expect(open).toMatchObject([{ id: 'tune#1/rounds#1/evaluator#20/iterations#1' }]);
+});
