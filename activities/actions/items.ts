@@ -1,7 +1,8 @@
 import { GatewalkError } from '../../src/program/errors.ts';
 import { ITEM_STAGES } from '../../src/program/program.ts';
+import type { Standing } from '../../src/program/record.ts';
 import { scriptJob } from '../../src/shim/script-job.ts';
-import { listPaths } from '../../src/workspace/git.ts';
+import { headOf, listPaths } from '../../src/workspace/git.ts';
 import { commitFor, mergeTrees } from '../../src/workspace/lanes.ts';
 import { nestedWork, removeWorktree } from '../../src/workspace/removal.ts';
 import { addWorktree, copyFiles, restoreWorktree } from '../../src/workspace/worktree.ts';
@@ -18,15 +19,19 @@ export const openItem: Work<{ kind: 'open_item' }> = {
   label: () => 'git worktree for the item',
   run(step, attend) {
     const { lane, run } = workspacesOf(step);
-    return launchOnce<{ commit: string }>(step, attend, {
-      plan: async () => ({ commit: await commitFor(run, await run.snapshot()) }),
-      job: (start, dir) =>
-        scriptJob(addWorktree(lane.repository, lane.repository.root, start), dir, stepEnvironment(step)),
-      async judge(_, exit) {
+    return launchOnce<{ commit: string; before: Standing }>(step, attend, {
+      async plan() {
+        const [tree, head] = await Promise.all([run.snapshot(), headOf(run.git)]);
+        return { commit: await commitFor(run, tree), before: { tree, head } };
+      },
+      job: ({ commit }, dir) =>
+        scriptJob(addWorktree(lane.repository, lane.repository.root, { commit }), dir, stepEnvironment(step)),
+      async judge({ before }, exit) {
         const ending = await trouble(step.store, exit, "The item's worktree could not be made");
         if (ending) return { ending };
         await copyFiles(lane.repository, lane.repository.root);
-        return { ending: PASS, tree: await lane.snapshot() };
+        // A reset to before the for-each goes by this, so it is the run's standing and not the item's.
+        return { ending: PASS, before, tree: await lane.snapshot() };
       },
     });
   },

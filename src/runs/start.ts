@@ -31,7 +31,7 @@ export async function freeze(store: RunStore, { program, values }: Compiled): Pr
 export async function startRun(session: Session, request: RunRequest): Promise<{ id: string; warnings: Problem[] }> {
   const id = request.id ?? newRunId();
   if (request.id && (await session.store.has(id))) {
-    if (await findExecution(session, id)) return { id, warnings: [] };
+    if ((await session.store.run(id).currentEpoch()) || (await findExecution(session, id))) return { id, warnings: [] };
     await session.store.run(id).discard();
   }
   const launch = toLaunch(request);

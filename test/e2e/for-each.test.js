@@ -48,6 +48,18 @@ test('items with different files run at once in worktrees of their own, and one 
   ]).toEqual(['1', 2]);
 });
 
+test('going back to before the items puts the files and the branch back', async () => {
+  const items = ['a', 'b'].map((id) => ({ id, files: [`${id}.txt`] }));
+  const project = await inWorktree([command('plan', 'echo plan > plan.txt'), each(items, [work('echo x >> "$FILE"')])]);
+  const { id, workspace, branch } = await project.run();
+  expect((await project.json('resume', id, '--from', 'tasks')).status).toBe('passed');
+  expect([readIn(workspace, 'a.txt'), readIn(workspace, 'plan.txt'), project.git('rev-parse', branch)]).toEqual([
+    'x\n',
+    'plan\n',
+    project.git('rev-parse', 'main'),
+  ]);
+});
+
 test('edits to one file that do not clash are merged, and an item that conflicts is done again on the merged tree', async () => {
   const items = ['a', 'b'].map((id) => ({ id, files: [`${id}.txt`] }));
   const count = 'echo $ID >> "$GATEWALK_ARTIFACT_DIR/ran"';

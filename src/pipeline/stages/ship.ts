@@ -36,10 +36,13 @@ const textOr = (text: string | undefined, at: At, scope: StageScope) =>
 
 export const commit = stageType(
   { message: filled.optional(), requires: list(filled).default([]) },
-  (stage, { at }, compilation) => ({
+  (stage, { at, around }, compilation) => ({
     ...SHIPPING,
     outputs: ['commit', 'branch'],
     build(scope) {
+      // The file that includes this one cannot see that it commits.
+      if (compilation.prefix && around.isConcurrent)
+        at.in('type').error('An included pipeline that commits cannot run beside other work.');
       const requires = checkRequires(stage.requires, at.in('requires'), scope);
       return action(
         { kind: 'commit', message: textOr(stage.message, at.in('message'), scope), requires },
