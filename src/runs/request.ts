@@ -27,13 +27,17 @@ export interface RunRequest {
   sessionId?: string;
 }
 
+export const isTestFile = (name: string) => /\.test\.ya?ml$/i.test(name);
+/** Whether a pipeline is given by its file, and not by its name. */
+export const isPath = (pipeline: string) => /\/|\.(?:ya?ml|json)$/i.test(pipeline);
+
 export function pipelinesIn(folder: string): string[] {
   const names = statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(folder) : [];
-  return names.filter((name) => /\.ya?ml$/i.test(name)).map((name) => join(folder, name));
+  return names.filter((name) => /\.ya?ml$/i.test(name) && !isTestFile(name)).map((name) => join(folder, name));
 }
 
 function findPipeline(name: string, projectDir: string) {
-  if (/\/|\.(?:ya?ml|json)$/i.test(name)) {
+  if (isPath(name)) {
     if (!isFile(name)) throw new UsageError(`There is no pipeline file ${resolve(name)}`);
     return resolve(name);
   }

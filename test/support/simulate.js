@@ -24,18 +24,21 @@ export function report(program, state, call, reply) {
 /**
  * Runs the interpreter until it ends, or `respond` leaves every live step unanswered.
  * `respond` is a function of the call, or a map from a step's id or its stage to its reply.
+ * `order` sorts the steps that are live at once, and `steps` is the most to take.
  */
-export function simulate(program, respond = {}, state = begin(program)) {
+export function simulate(program, respond = {}, state = begin(program), { order = () => 0, steps = Infinity } = {}) {
   const fallback = ({ node, reason }) =>
     node.kind !== 'gate' ? 'pass' : reason || node.headless === 'abort' ? undefined : 'approve';
   const byMap = (call) =>
     call.id in respond ? respond[call.id] : call.reason ? undefined : (respond[call.stage] ?? fallback(call));
   const answer = typeof respond === 'function' ? respond : byMap;
   const calls = [];
-  while (!endStatus(state)) {
+  while (!endStatus(state) && calls.length < steps) {
     if (calls.length > MAX_STEPS) throw new Error('The run does not end');
     let reply;
-    const call = wantedCalls(program, state).find((each) => (reply = each.automatic ?? answer(each)));
+    const call = wantedCalls(program, state)
+      .sort(order)
+      .find((each) => (reply = each.automatic ?? answer(each)));
     if (!call) break;
     calls.push(call);
     state = report(program, state, call, reply);

@@ -3,6 +3,8 @@ import { reopen } from '../../workflows/interpreter/reopen.ts';
 import { transition } from '../../workflows/interpreter/run.ts';
 import { digestOf } from '../../src/store/digest.ts';
 import { compileProject } from '../support/compile.js';
+import { inspect } from '../support/inspect.js';
+import { nestedPipelines } from '../support/nested-pipelines.js';
 import { begin, simulate } from '../support/simulate.js';
 
 const NAMES = ['s0', 's1', 's2', 's3', 's4'];
@@ -81,4 +83,55 @@ test('pausing and resuming after every step gives the same steps and result', ()
       stages: whole.stages,
     });
   });
+});
+
+/** The same over nested pipelines. Agents may fail too, and branches take their turns in a scrambled order. */
+function forAllNestedRuns(check, numRuns) {
+  const property = fc.property(
+    nestedPipelines,
+    fc.nat(),
+    fc.integer({ min: 2, max: 14 }),
+    (pipeline, seed, failures) => {
+      const { program, bound, itemsOf } = inspect(pipeline, { headless: true });
+      fc.pre(program !== undefined && bound.most <= 400);
+      const draw = (text) => parseInt(digestOf(seed + text).slice(0, 6), 16);
+      const fails = ({ id }) => draw(id) % 16 < failures;
+      function respond(call) {
+        if (call.id.endsWith('/items')) return { outcome: 'pass', items: itemsOf(call) };
+        if (call.stage === 'worktree:merge') return fails(call) ? 'conflict' : 'pass';
+        return fails(call) && /^s\d+$|:evaluator$/.test(call.stage) ? 'fail' : 'pass';
+      }
+      const order = (a, b) => draw(`turn ${a.id}`) - draw(`turn ${b.id}`);
+      const run = (state, options) => simulate(program, respond, state, { order, ...options });
+      check({ program, bound, run, whole: run(begin(program, true)) });
+    },
+  );
+  fc.assert(property, { seed: 1, numRuns });
+}
+
+test('every nested run ends within the bound that check gave', () => {
+  let reached = 0;
+  forAllNestedRuns(({ bound, whole: { status, calls, path } }) => {
+    const dispatches = calls.filter(({ node }) => node.kind === 'agent').length;
+    expect(['passed', 'failed']).toContain(status);
+    expect(dispatches).toBeLessThanOrEqual(bound.most);
+    expect(new Set(path).size).toBe(path.length);
+    if (dispatches === bound.most) reached += 1;
+  }, 150);
+  expect(reached).toBeGreaterThan(10);
+});
+
+test('stopping a nested run after every step, and resuming it, gives the same steps and result', () => {
+  forAllNestedRuns(({ program, run, whole }) => {
+    let part = { state: begin(program, true) };
+    const path = [];
+    while (!part.status) {
+      part = run(reopen(program, transition(program, part.state, { type: 'pause', now: true })), { steps: 1 });
+      path.push(...part.path);
+    }
+    const outcomeOf = ({ status, stages, waivers }) => ({ status, stages, waivers });
+    // A post step's id holds the epoch, which each resume raises.
+    const steps = path.map((id) => id.replace(/^post#\d+/, 'post#1'));
+    expect({ path: steps, ...outcomeOf(part) }).toEqual({ path: whole.path, ...outcomeOf(whole) });
+  }, 50);
 });
