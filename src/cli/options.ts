@@ -82,3 +82,11 @@ export function toRequest(words: (string | undefined)[], options: PipelineOption
     sessionId: options.sessionId,
   };
 }
+
+/** For a command that needs a pipeline. `example` shows how to name one. */
+export function toNamedRequest(words: (string | undefined)[], options: PipelineOptions, example: string): RunRequest {
+  const { pipeline, ...request } = toRequest(words, options);
+  if (pipeline === undefined)
+    throw new UsageError(`Name a pipeline, as in: gatewalk ${example}, or give its file with -f.`);
+  return { ...request, pipeline };
+}

@@ -1,4 +1,3 @@
-import { UsageError } from '../../program/errors.ts';
 import type { RuntimeName } from '../../program/specs.ts';
 import { prepareDemo } from '../../runs/demo.ts';
 import type { RunRequest } from '../../runs/request.ts';
@@ -8,7 +7,14 @@ import type { Session } from '../../runs/session.ts';
 import { startRun } from '../../runs/start.ts';
 import { canAsk, catchInterrupts, followRun } from '../follow.ts';
 import { printProblems } from '../format-problems.ts';
-import { connect, connectToRun, toRequest, type PipelineOptions, type Reporting, type RunChoice } from '../options.ts';
+import {
+  connect,
+  connectToRun,
+  toNamedRequest,
+  type PipelineOptions,
+  type Reporting,
+  type RunChoice,
+} from '../options.ts';
 import { printJson, stderr, stdout } from '../terminal.ts';
 
 interface Following extends Reporting {
@@ -41,10 +47,7 @@ async function start(request: RunRequest, options: Following) {
 }
 
 export function run(name: string | undefined, task: string[], options: PipelineOptions & Following) {
-  const { pipeline, ...request } = toRequest([name, ...task], options);
-  if (pipeline === undefined)
-    throw new UsageError('Name a pipeline, as in: gatewalk run fix "the task", or give its file with -f.');
-  return start({ ...request, pipeline }, options);
+  return start(toNamedRequest([name, ...task], options, 'run fix "the task"'), options);
 }
 
 export async function resume(
