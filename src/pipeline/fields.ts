@@ -1,6 +1,7 @@
 import ms from 'ms';
 import * as z from 'zod';
 import { isRecord } from '../program/own.ts';
+import type { JsonSchema } from '../program/specs.ts';
 import { suggest } from '../templates/suggest.ts';
 import type { At } from './yaml-file.ts';
 
@@ -23,26 +24,43 @@ export function fields<Shape extends z.ZodRawShape>(shape: Shape) {
   }, z.object(shape));
 }
 
+/** How users write the values whose schemas, which are given only text, do not show it. */
+export const writtenAs = z.registry<{ json: JsonSchema }>();
+
+function written<Schema extends z.ZodType>(json: JsonSchema, schema: Schema) {
+  writtenAs.add<z.ZodType>(schema, { json });
+  return schema;
+}
+
 export const text = z.string();
 export const filled = text.refine((value) => value.trim() !== '', 'This cannot be empty.');
-export const flag = z.stringbool({ error: 'Write true or false.' });
+export const flag = written(
+  { enum: [true, false, 'true', 'false', 'yes', 'no', 'on', 'off', 1, 0] },
+  z.stringbool({ error: 'Write true or false.' }),
+);
 
 export const oneOf = <const Values extends readonly [string, ...string[]]>(values: Values) =>
-  text
-    .transform((given) => values.find((value) => value.toLowerCase() === given.toLowerCase()) ?? given)
-    .pipe(
-      z.enum(values, {
-        error: ({ input }) => `"${String(input)}" is not allowed here.${suggest(String(input), values)}`,
-      }),
-    );
+  written(
+    { enum: values },
+    text
+      .transform((given) => values.find((value) => value.toLowerCase() === given.toLowerCase()) ?? given)
+      .pipe(
+        z.enum(values, {
+          error: ({ input }) => `"${String(input)}" is not allowed here.${suggest(String(input), values)}`,
+        }),
+      ),
+  );
 
 export const count = (min: number, max: number) =>
-  text
-    .refine(
-      (given) => /^\d+$/.test(given) && +given >= min && +given <= max,
-      `Write a whole number from ${min} to ${max}.`,
-    )
-    .transform(Number);
+  written(
+    { type: ['integer', 'string'], minimum: min, maximum: max, pattern: '^\\d+$' },
+    text
+      .refine(
+        (given) => /^\d+$/.test(given) && +given >= min && +given <= max,
+        `Write a whole number from ${min} to ${max}.`,
+      )
+      .transform(Number),
+  );
 
 /** Milliseconds. A bare number is seconds. */
 export const duration = text

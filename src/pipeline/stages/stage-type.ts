@@ -21,10 +21,10 @@ const commonShape = {
 };
 
 export type Common = z.output<z.ZodObject<typeof commonShape>>;
-export type StageType = (
-  source: StageSource,
-  compilation: Compilation,
-) => { common: Common; declaration: Declaration } | undefined;
+export interface StageType {
+  (source: StageSource, compilation: Compilation): { common: Common; declaration: Declaration } | undefined;
+  schema: z.ZodType;
+}
 
 /** A kind of stage: its own keys, and what it compiles to. */
 export function stageType<Shape extends z.ZodRawShape>(
@@ -32,10 +32,11 @@ export function stageType<Shape extends z.ZodRawShape>(
   declare: (stage: z.output<z.ZodObject<Shape>>, source: StageSource, compilation: Compilation) => Declaration,
 ): StageType {
   const schema = fields({ ...commonShape, ...shape });
-  return (source, compilation) => {
+  const read = (source: StageSource, compilation: Compilation) => {
     const stage = readFields(schema, source.value, source.at) as (Common & z.output<z.ZodObject<Shape>>) | undefined;
     return stage && { common: stage, declaration: declare(stage, source, compilation) };
   };
+  return Object.assign(read, { schema });
 }
 
 /** The keys of a stage that runs a process. */

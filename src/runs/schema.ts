@@ -1,0 +1,1 @@
+export { pipelineJsonSchema } from '../pipeline/json-schema.ts';
