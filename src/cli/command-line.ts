@@ -15,6 +15,7 @@ const lazy =
   };
 
 const run = () => import('./commands/run.ts');
+const preview = () => import('./commands/preview.ts');
 const look = () => import('./commands/look.ts');
 const control = () => import('./commands/control.ts');
 const work = () => import('./commands/work.ts');
@@ -62,7 +63,10 @@ export function commandLine() {
   following(onPipeline('run [name] [task...]', 'start a pipeline and follow it'))
     .option('--session-id <id>', 'the connected session that the run belongs to')
     .addOption(new Option('--id <id>').hideHelp())
-    .action(lazy(run, 'run'));
+    .option('--dry-run', 'only check it, and show its steps and prompts')
+    .action((name, task, options) =>
+      (options.dryRun ? lazy(preview, 'dryRun') : lazy(run, 'run'))(name, task, options),
+    );
   onPipeline('check [name]', 'find every mistake that can be found without a model').action(
     lazy(() => import('./commands/check.ts'), 'check'),
   );
@@ -121,6 +125,19 @@ export function commandLine() {
     .option('--base <ref>', 'scan what differs from this')
     .option('--hook', 'act as a Stop hook of Claude Code')
     .action(lazy(() => import('./commands/verify.ts'), 'verify'));
+
+  program.commandsGroup('Author:');
+  add('test [files...]', 'run scripted cases through a pipeline, with no engine and no model')
+    .option('-d, --project-dir <dir>', 'the project (default: here)')
+    .action(lazy(() => import('./commands/test.ts'), 'test'));
+  add('graph [name]', 'print a pipeline as a Mermaid flowchart')
+    .option('-f, --file <file>', "the pipeline's file, in place of its name")
+    .option('-d, --project-dir <dir>', 'the project (default: here)')
+    .option('-v, --var <name=value...>', 'set variables')
+    .action(lazy(preview, 'graph'));
+  add('schema', 'print the JSON Schema of a pipeline, for editors').action(
+    lazy(() => import('./commands/schema.ts'), 'schema'),
+  );
 
   program.commandsGroup('Operate:');
   add('doctor', 'check that this machine can run pipelines').action(

@@ -3,7 +3,7 @@ import type { ScriptedReply } from '../program/specs.ts';
 import { suggest } from '../templates/suggest.ts';
 import { duration, fields, map, readFields, text } from './fields.ts';
 import type { Sources } from './sources.ts';
-import { readYaml } from './yaml-file.ts';
+import { readYaml, type At } from './yaml-file.ts';
 
 const replySchema = z.preprocess(
   (value) => (typeof value === 'string' ? { say: value } : value),
@@ -31,24 +31,21 @@ export function readScenario(file: string, agents: string[], sources: Sources): 
   const stages = Object.entries(scenario.stages).map(([stage, written]) => {
     if (!agents.includes(stage))
       stagesAt.in(stage).key.error(`"${stage}" is not an agent stage.${suggest(stage, agents)}`);
-    const replies = [written ?? []].flat().flatMap((value, index): ScriptedReply[] => {
-      const at = Array.isArray(written) ? stagesAt.in(stage, index) : stagesAt.in(stage);
-      const reply = readFields(replySchema, value, at);
-      if (!reply) return [];
-      const { say, write, output, delay: delayMs } = reply;
-      const outputs = reply.outputs && (at.in('outputs').typed() as Record<string, unknown>);
-      return [
-        {
-          say,
-          write,
-          output,
-          outputs,
-          result: reply.result === undefined ? undefined : at.in('result').typed(),
-          delayMs,
-        },
-      ];
-    });
+    const replies = entriesOf(written, stagesAt.in(stage)).flatMap(({ value, at }) => readReply(value, at) ?? []);
     return [stage, replies] as const;
   });
   return Object.fromEntries(stages);
+}
+
+/** A list, or its only entry. */
+export const entriesOf = (written: unknown, at: At) =>
+  [written ?? []].flat().map((value: unknown, index) => ({ value, at: Array.isArray(written) ? at.in(index) : at }));
+
+export function readReply(value: unknown, at: At): ScriptedReply | undefined {
+  const reply = readFields(replySchema, value, at);
+  if (!reply) return undefined;
+  const { say, write, output, delay: delayMs } = reply;
+  const outputs = reply.outputs && (at.in('outputs').typed() as Record<string, unknown>);
+  const result = reply.result === undefined ? undefined : at.in('result').typed();
+  return { say, write, output, outputs, result, delayMs };
 }

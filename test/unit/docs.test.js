@@ -1,6 +1,12 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { parse } from 'yaml';
+import { pipelineJsonSchema } from '../../src/pipeline/json-schema.ts';
+import { isTestFile } from '../../src/runs/request.ts';
+import { testPipelines } from '../../src/runs/test.ts';
+import { schemaErrors } from '../support/json-schema.js';
 import { compileProject } from '../support/compile.js';
+import { inScratch } from '../support/in-scratch.js';
 import { ROOT } from '../support/tools.js';
 import { agent, gate } from '../support/world.js';
 
@@ -27,12 +33,26 @@ const examples = pages.flatMap((page) =>
   ]),
 );
 
-test.each([...examples, ...filesIn('library/pipelines').map((file) => [file, '', read(file)])])(
-  '%s is valid',
-  (_, kind, text) => {
-    expect(CHECKS[kind](text)).toMatchObject({ errors: [], warnings: [] });
-  },
-);
+const library = filesIn('library/pipelines').filter((file) => !isTestFile(file));
+const written = [...examples, ...library.map((file) => [file, '', read(file)])];
+const ofKind = (...kinds) => written.filter(([, kind]) => kinds.includes(kind));
+
+test.each(written.filter(([, kind]) => kind !== 'test'))('%s is valid', (_, kind, text) => {
+  expect(CHECKS[kind](text)).toMatchObject({ errors: [], warnings: [] });
+});
+
+const SCHEMAS = { '': schemaErrors(pipelineJsonSchema()) };
+
+test.each(ofKind(...Object.keys(SCHEMAS)))('%s fits the schema for editors', (_, kind, text) => {
+  expect(SCHEMAS[kind](parse(text, { merge: true }))).toEqual([]);
+});
+
+test.each(ofKind('test'))('the cases of %s pass', async (_, __, text) => {
+  const [{ problems, cases }] = await inScratch({ ...CONFIG, 'pipelines/a.test.yaml': text }, (dir) =>
+    testPipelines([], dir),
+  );
+  expect([...problems, ...cases.flatMap(({ failures }) => failures)]).toEqual([]);
+});
 
 test.each(pages)('the links of %s lead somewhere', (page) => {
   const anchorsOf = (file) =>
