@@ -1,3 +1,4 @@
+import { lstatSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { parse } from 'yaml';
 import { isFile } from '../store/read-text.ts';
@@ -12,17 +13,44 @@ export interface AgentFile {
   effort?: string;
 }
 
-/** An agent's file and, when it is given an operation, that operation's. */
+/** Every file of an agent's name, in the search order. A path comes before those that it can extend. */
 export function findAgent(name: string, operation: string | undefined, folders: string[], projectDir: string) {
-  const isPath = name.includes('/') || name.endsWith('.md');
-  const inFolder = (folder: string) => {
-    const [flat, nested] = [join(folder, `${name}.md`), join(folder, name, 'agent.md')];
-    return operation === undefined ? [flat, nested] : [nested, flat];
-  };
-  const file = (isPath ? [resolve(projectDir, name)] : folders.flatMap(inFolder)).find(isFile);
-  if (!file || operation === undefined) return { file };
-  const operationFile = join(dirname(file), `${operation}.md`);
-  return { file, operationFile: basename(file) === 'agent.md' && isFile(operationFile) ? operationFile : undefined };
+  const path = name.includes('/') || name.endsWith('.md') ? resolve(projectDir, name) : undefined;
+  const plain = path ? basename(basename(path) === 'agent.md' ? dirname(path) : path, '.md') : name;
+  const named = folders.flatMap((folder) => {
+    const [flat, nested] = [join(folder, `${plain}.md`), join(folder, plain, 'agent.md')];
+    return (operation === undefined ? [flat, nested] : [nested, flat]).find(exists) ?? [];
+  });
+  if (!path) return existing(named);
+  return isFile(path) ? existing([path, ...named.slice(named.indexOf(path) + 1)]) : [];
+}
+
+export const findOperation = (operation: string, agentFiles: string[]) =>
+  existing(agentFiles.flatMap((file) => (basename(file) === 'agent.md' ? join(dirname(file), `${operation}.md`) : [])));
+
+export const findBlock = (name: string, folders: string[]) =>
+  existing(folders.map((folder) => join(folder, `${name}.block.md`)));
+
+/** A broken link counts, so that it is reported and not passed over. */
+function exists(path: string) {
+  try {
+    return Boolean(lstatSync(path));
+  } catch {
+    return false;
+  }
+}
+
+/** A file that two folders lead to must not be laid over itself. */
+function existing(paths: string[]): string[] {
+  const found = paths.filter(exists);
+  const real = found.map((path) => (isFile(path) ? realpathSync(path) : path));
+  return found.filter((_, index) => real.indexOf(real[index] ?? '') === index);
+}
+
+export function splitFrontMatter(source: string) {
+  const text = source.replace(/\r\n?/g, '\n');
+  const [whole = '', matter = ''] = /^\s*---[ \t]*\n((?:.*\n)*?)---[ \t]*(?:\n|$)/.exec(text) ?? [];
+  return { matter, body: text.slice(whole.length).trim() };
 }
 
 /**
@@ -30,8 +58,7 @@ export function findAgent(name: string, operation: string | undefined, folders: 
  * so only the entries that Gatewalk uses are parsed, each by itself. Throws if one of those is malformed.
  */
 export function parseAgentFile(source: string): AgentFile {
-  const text = source.replace(/\r\n?/g, '\n');
-  const [whole = '', matter = ''] = /^\s*---[ \t]*\n((?:.*\n)*?)---[ \t]*(?:\n|$)/.exec(text) ?? [];
+  const { matter, body } = splitFrontMatter(source);
   const entries = matter.split(/^(?=[\w-]+[ \t]*:)/m);
 
   function entry(key: RegExp): unknown {
@@ -45,7 +72,7 @@ export function parseAgentFile(source: string): AgentFile {
   const word = (value: unknown) => (typeof value === 'string' && !/^inherit$/i.test(value) ? value : undefined);
   const tools = toolList(entry(/^(allowed[-_]?)?tools$/i));
   return {
-    body: text.slice(whole.length).trim(),
+    body,
     tools: tools?.some((tool) => /^(\*|all( tools)?)$/i.test(tool)) ? undefined : tools,
     disallowedTools: toolList(entry(/^disallowed[-_]?tools$/i)) ?? [],
     skills: toolList(entry(/^skills$/i)),

@@ -3,7 +3,7 @@ import { validatorFor } from '../agents/result-schema.ts';
 import { fieldsOf, outcomesOf, pointerPath } from '../agents/schema-shape.ts';
 import { normaliseLine, readVerdict } from '../agents/verdict.ts';
 import { messageOf } from '../program/errors.ts';
-import { isRecord } from '../program/own.ts';
+import { isRecord, own } from '../program/own.ts';
 import type { JsonSchema } from '../program/specs.ts';
 import { libraryPath } from '../store/package.ts';
 import { isFile } from '../store/read-text.ts';
@@ -26,23 +26,29 @@ export function checkVerdicts(verdicts: Record<string, string>, at: At) {
   }
 }
 
+export const findSchema = (name: string, folders: string[]) =>
+  folders.map((folder) => resolve(folder, name)).find(isFile);
+
 /** Reads a schema that is written in place, or named by its file. */
 export function loadSchema(
   written: unknown,
   at: At,
-  { sources, pipelineDir, projectDir }: Compilation,
+  { sources, pipelineDir, projectDir, dialect }: Compilation,
 ): JsonSchema | undefined {
   let where: At | undefined = at;
   if (typeof written === 'string') {
-    const folders = [
+    const folders = dialect?.schemaFolders ?? [
       pipelineDir,
       projectDir,
       join(pipelineDir, 'schemas'),
       join(projectDir, '.claude/schemas'),
       libraryPath('schemas'),
     ];
-    const file = folders.map((folder) => resolve(folder, written)).find(isFile);
-    if (!file) at.error(`There is no ${written} beside the pipeline, in the project or in .claude/schemas.`);
+    const file = findSchema(written, folders);
+    const looked = dialect
+      ? 'in .claude/schemas or .claude/worca/schemas'
+      : 'beside the pipeline, in the project or in .claude/schemas';
+    if (!file) at.error(`There is no ${written} ${looked}.`);
     where = file ? readYaml(file, sources, at)?.at : undefined;
   }
   const schema = where?.typed();
@@ -88,13 +94,23 @@ function warnOfUnreadVerdict(schema: JsonSchema, at: At) {
 
 /** With a schema, an output is a JSON pointer into the result, or the description of its field of that name. */
 export function pointersFor(outputs: Record<string, string>, schema: JsonSchema, at: At): Record<string, string> {
-  const known = Object.keys(fieldsOf(schema));
   const pointers = Object.entries(outputs).map(([name, written]) => {
     const pointer = written.startsWith('/') ? written : `/${name}`;
-    const [field = ''] = pointerPath(pointer);
-    if (known.length > 0 && !known.includes(field))
-      at.in(name).error(`The schema has no field "${field}".${suggest(field, known)}`);
+    checkPointer(pointer, schema, at.in(name));
     return [name, pointer] as const;
   });
   return Object.fromEntries(pointers);
+}
+
+/** A level that lists no fields accepts any. */
+function checkPointer(pointer: string, schema: JsonSchema, at: At) {
+  const { $defs, definitions } = schema;
+  let level: unknown[] = [schema];
+  for (const step of pointerPath(pointer)) {
+    const fields = fieldsOf({ $defs, definitions, anyOf: level });
+    const known = Object.keys(fields);
+    if (known.length > 0 && !known.includes(step))
+      return at.error(`The schema has no field "${step}".${suggest(step, known)}`);
+    level = own(fields, step) ?? (/^\d+$/.test(step) ? level.map((each) => isRecord(each) && each.items) : []);
+  }
 }

@@ -2,6 +2,7 @@ import type * as z from 'zod';
 import type { Digest, Node, Sequence } from '../program/program.ts';
 import type { WorkspaceKind } from '../program/site.ts';
 import type { AgentSpec, Template } from '../program/specs.ts';
+import type { Mention } from '../templates/parse.ts';
 import type { Config } from './config.ts';
 import type { loopsSchema } from './loops.ts';
 import type { WrittenRoutes } from './routes.ts';
@@ -15,6 +16,7 @@ export interface Compilation {
   projectDir: string;
   pipelineDir: string;
   agentFolders: string[];
+  dialect?: Dialect;
   workspace: WorkspaceKind;
   /** What the pipeline, or the configuration, says for every stage. */
   defaults: ModelChoice & {
@@ -28,6 +30,8 @@ export interface Compilation {
     count: number;
     stages: KnownStage[];
     needsPerson?: string;
+    /** A flow's agents may never commit. */
+    hasFlow?: boolean;
     handoffs: { file: string; variables: string[] }[];
   };
   /** The folder that the user ran the command in. */
@@ -37,6 +41,18 @@ export interface Compilation {
   headless: boolean;
   /** Adds a value to the run's store. */
   keep(value: unknown): Digest;
+}
+
+/** What a pipeline that was translated from a worca flow does in worca's way. */
+export interface Dialect {
+  /** These take the place of the usual ones. */
+  agentFolders: string[];
+  schemaFolders: string[];
+  /** What a name in an agent file or a block stands for. `native` looks up one of Gatewalk's own. */
+  resolve(mention: Mention, at: Place, native: (name: string) => Template | undefined): Template | undefined;
+  missingBlock(name: string, source: string, at: Place): void;
+  /** The tool rules of an agent, given those that its file lists. */
+  toolsOf(agent: string, listed: string[] | undefined): string[];
 }
 
 interface ModelChoice {

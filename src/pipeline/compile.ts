@@ -17,6 +17,9 @@ import { createSources, type Sources } from './sources.ts';
 import { gateNode } from './stages/human-gate.ts';
 import { worktreeStages } from './worktree-stages.ts';
 
+/** The commit boundary would also demand a clean checkout, which a flow does not need. */
+const NO_COMMIT = { words: 'git commit', reason: 'The agents of a flow may not commit.' };
+
 /** What a user asks for. All its paths are absolute. */
 export interface Launch {
   file: string;
@@ -55,7 +58,7 @@ export interface Compiled {
 /** Files to a program. Every problem is reported, and there is a program only if none is an error. */
 export function compile(options: CompileOptions): { compiled?: Compiled; problems: Problem[] } {
   const sources = createSources();
-  const pipeline = readPipeline(options.file, sources);
+  const pipeline = readPipeline(options, sources);
   const config = readConfig(options.projectDir, sources);
   const result = pipeline && compilePipeline(pipeline, options, config, sources);
   // The pipeline that a handoff starts is checked now, not hours from now. It makes its own handoffs' checks.
@@ -113,6 +116,7 @@ function compilePipeline(pipeline: PipelineFile, options: CompileOptions, config
 
   const named = (type: string) => found.stages.filter((stage) => stage.type === type).map((stage) => stage.name);
   const ships = { commit: named('commit').length > 0, pr: named('pr').length > 0 };
+  const denied = [...config.guards.deny_commands, ...(found.hasFlow ? [NO_COMMIT] : [])];
   const context: RunContext = {
     variables: given,
     runtime: options.scenario ? 'scripted' : 'claude',
@@ -126,7 +130,7 @@ function compilePipeline(pipeline: PipelineFile, options: CompileOptions, config
       snapshots: found.stages.find(({ isLimited }) => isLimited)?.name,
       person: found.needsPerson,
     },
-    guards: compileGuards(config.guards, config.at?.in('guards'), {
+    guards: compileGuards({ ...config.guards, deny_commands: denied }, config.at?.in('guards'), {
       commitBoundary: workspace === 'worktree' || ships.commit,
       named: (check, where) => namedCheck(config, check, where),
     }),

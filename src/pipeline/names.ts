@@ -1,16 +1,16 @@
-import { basename, join } from 'node:path';
+import { basename } from 'node:path';
 import { own } from '../program/own.ts';
 import { MAX_TEXT_BYTES, type Template } from '../program/specs.ts';
-import { isFile } from '../store/read-text.ts';
 import { parseTemplate, pathsIn, type Mention } from '../templates/parse.ts';
 import { render } from '../templates/render.ts';
 import { nearest, suggest } from '../templates/suggest.ts';
+import { loadBlock } from './agent-files.ts';
 import type { Compilation, KnownStage, Setting, StageScope } from './compilation.ts';
 import { checkInput } from './inputs.ts';
 import type { Place } from './sources.ts';
 import type { At } from './yaml-file.ts';
 
-const COMMON_OUTPUTS = ['outcome', 'status', 'summary', 'feedback'];
+export const COMMON_OUTPUTS = ['outcome', 'status', 'summary', 'feedback'];
 const RUN_VALUES = ['run.id', 'run.feedback', 'run.waivers', 'iteration'];
 const MAX_VARIABLE_DEPTH = 32;
 /** What a reference counts for against the size limit. */
@@ -54,15 +54,19 @@ export function scopeFor(namespace: Namespace, index: number, setting: Setting):
   function compile(text: string, at: Place, style: Style, stageVariables?: Setting['variables']): Template {
     if (expanding.length === 0) weight = 0;
     weight += text.length;
+    const dialect = style === 'role' ? compilation.dialect : undefined;
     return parseTemplate(text, {
-      problem: (message, source) => (style === 'role' ? undefined : at.error(message, source)),
+      problem(message, source) {
+        if (style !== 'role') at.error(message, source);
+        else if (dialect) at.warn(message, source);
+      },
       block: (name, source) => block(name, at, source),
       name(mention) {
         if (style === 'role' && !mention.doubled) return undefined;
         weight += REFERENCE_WEIGHT;
-        return (
-          variable(mention, at, style, stageVariables) ?? runValue(mention, at, style) ?? unknown(mention, at, style)
-        );
+        const native = (name: string) =>
+          variable({ ...mention, name }, at, style, stageVariables) ?? runValue({ ...mention, name }, at, style);
+        return dialect ? dialect.resolve(mention, at, native) : (native(mention.name) ?? unknown(mention, at, style));
       },
     });
   }
@@ -155,13 +159,8 @@ export function scopeFor(namespace: Namespace, index: number, setting: Setting):
   }
 
   function block(name: string, at: Place, source: string): Template {
-    const file = compilation.agentFolders.map((folder) => join(folder, `${name}.block.md`)).find(isFile);
-    if (!file) at.error(`There is no ${name}.block.md in the agent folders.`, source);
-    const text = file && compilation.sources.read(file, at);
-    if (!file || !text) return [];
-    return expand(file, name, at, source, () =>
-      compile(text.trim(), compilation.sources.wholeFile(file), 'role', local),
-    );
+    const found = loadBlock(name, source, at, compilation);
+    return found ? expand(`block:${name}`, name, at, source, () => compile(found.text, found.at, 'role', local)) : [];
   }
 
   const styled = (style: Style) => (text: string, at: Place) => {

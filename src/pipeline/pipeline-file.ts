@@ -2,7 +2,7 @@ import { dirname, join, parse } from 'node:path';
 import * as z from 'zod';
 import { isRecord } from '../program/own.ts';
 import { libraryPath } from '../store/package.ts';
-import { listed, type Compilation, type Inclusion, type Setting } from './compilation.ts';
+import { listed, type Compilation, type Dialect, type Inclusion, type Setting } from './compilation.ts';
 import { declareStages } from './declare.ts';
 import { EFFORTS, fields, filled, list, oneOf, readFields, wrote } from './fields.ts';
 import { checkGiven } from './given.ts';
@@ -11,6 +11,8 @@ import type { Namespace } from './names.ts';
 import type { Place, Sources } from './sources.ts';
 import { compileStages } from './stage-list.ts';
 import { variablesSchema } from './stages/stage-type.ts';
+import { readFlow } from './worca/flow.ts';
+import { holdsFlow, isSettingsName, type FlowLaunch } from './worca/settings-files.ts';
 import { readYaml, type At } from './yaml-file.ts';
 
 const MAX_INCLUSIONS = 5;
@@ -39,18 +41,43 @@ export const pipelineSchema = fields({
   stages: z.array(z.unknown()).optional(),
 });
 
-export type PipelineFile = z.output<typeof pipelineSchema> & { file: string; name: string; stages: unknown[]; at: At };
+export type PipelineFile = z.output<typeof pipelineSchema> & {
+  file: string;
+  name: string;
+  stages: unknown[];
+  at: At;
+  dialect?: Dialect;
+};
 
-export function readPipeline(file: string, sources: Sources, namedAt?: Place): PipelineFile | undefined {
-  const yaml = readYaml(file, sources, namedAt);
-  if (!yaml) return undefined;
-  const { value, at } = yaml;
+/** A worca flow is first translated into the same keys. */
+function readDocument(
+  launch: FlowLaunch,
+  sources: Sources,
+  namedAt?: Place,
+): { value: unknown; at: At; dialect?: Dialect } | undefined {
+  if (isSettingsName(launch.file)) return readFlow(launch, sources, namedAt);
+  const yaml = readYaml(launch.file, sources, namedAt);
+  return holdsFlow(yaml?.value) ? readFlow(launch, sources, namedAt) : yaml;
+}
+
+export function readPipeline(launch: FlowLaunch, sources: Sources, namedAt?: Place): PipelineFile | undefined {
+  const document = readDocument(launch, sources, namedAt);
+  if (!document) return undefined;
+  const { file } = launch;
+  const { value, at, dialect } = document;
   const pipeline = isRecord(value) ? readFields(pipelineSchema, value, at) : undefined;
   if (!wrote(value, 'stages') || pipeline?.stages?.length === 0) {
     at.in('stages').key.error('A pipeline needs "stages", with at least one stage under it.');
   }
   return (
-    pipeline?.stages && { ...pipeline, file, name: pipeline.name ?? parse(file).name, stages: pipeline.stages, at }
+    pipeline?.stages && {
+      ...pipeline,
+      file,
+      name: pipeline.name ?? parse(file).name,
+      stages: pipeline.stages,
+      at,
+      dialect,
+    }
   );
 }
 
@@ -67,12 +94,17 @@ export function compileFile(
   setting: Setting,
   chain: string[] = [],
 ) {
-  const { file, at, model, effort } = pipeline;
+  const { file, at, model, effort, dialect } = pipeline;
+  if (dialect) shared.found.hasFlow = true;
   const compilation: Compilation = {
     ...shared,
     pipelineDir: dirname(file),
     // A library pipeline's own agents come last, so that a project can replace them.
-    agentFolders: [...(file.startsWith(libraryPath()) ? [] : [join(dirname(file), 'agents')]), ...shared.agentFolders],
+    agentFolders: dialect?.agentFolders ?? [
+      ...(file.startsWith(libraryPath()) ? [] : [join(dirname(file), 'agents')]),
+      ...shared.agentFolders,
+    ],
+    dialect,
     defaults: {
       model,
       effort,
@@ -88,7 +120,11 @@ export function compileFile(
     else if (through.length > MAX_INCLUSIONS)
       namedAt.error(`Pipelines can include one another ${MAX_INCLUSIONS} deep at most.`);
     else {
-      const child = readPipeline(childFile, shared.sources, namedAt);
+      const child = readPipeline(
+        { file: childFile, projectDir: shared.projectDir, variables: {} },
+        shared.sources,
+        namedAt,
+      );
       if (!child) return undefined;
       if (child.workspace !== shared.workspace && child.workspace === 'worktree') {
         namedAt.error(`${parse(childFile).base} asks for a worktree. Give this pipeline "workspace: worktree" too.`);

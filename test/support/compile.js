@@ -5,13 +5,13 @@ import { digestOf } from '../../src/store/digest.ts';
 import { scratchDir, writeFiles } from './scratch.js';
 
 /** Compiles a pipeline in a scratch project that has the agent `worker`. */
-export function compileProject(pipeline, { files, ...options } = {}) {
+export function compileProject(pipeline, { files, file: entry = 'pipeline.yaml', ...options } = {}) {
   const projectDir = scratchDir();
   try {
-    writeFiles(projectDir, { 'pipeline.yaml': pipeline, 'agents/worker.md': 'You work.', ...files });
+    writeFiles(projectDir, { [entry]: pipeline, 'agents/worker.md': 'You work.', ...files });
     const scenario = options.scenario && join(projectDir, options.scenario);
     const given = {
-      file: join(projectDir, 'pipeline.yaml'),
+      file: join(projectDir, entry),
       projectDir,
       project: undefined,
       variables: {},
@@ -31,6 +31,8 @@ export function compileProject(pipeline, { files, ...options } = {}) {
       program: compiled?.program,
       context: compiled?.context,
       spec: (index) => values.get(compiled.program.main.stages[index].node.spec),
+      budgetUsd: compiled?.budgetUsd,
+      sources: compiled && Object.keys(values.get(compiled.program.sources)).map((path) => relative(projectDir, path)),
       errors: lines('error'),
       warnings: lines('warning'),
     };

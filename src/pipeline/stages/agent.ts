@@ -57,7 +57,7 @@ export const agent = stageType(shape, (stage, source, compilation) => {
   const file = stage.agent === undefined ? undefined : loadAgent(stage.agent, stage.operation, at, compilation);
   const schema = stage.schema === undefined ? undefined : loadSchema(stage.schema, at.in('schema'), compilation);
   const pointers = schema ? pointersFor(stage.outputs, schema, at.in('outputs')) : {};
-  const { readOnly, ...grants } = grantsOf(stage, file, at);
+  const { readOnly, ...grants } = grantsOf(stage, file, at, compilation);
   const rules = treeRules(stage, readOnly, source, compilation);
   const outcomes = verdicts ? Object.keys(verdicts) : ((schema && outcomesOf(schema)) ?? ['pass']);
   const guarded = !readOnly && compilation.config.guards.before_finish.length > 0 ? [CHECKS_FAILED] : [];
@@ -133,12 +133,15 @@ export const agent = stageType(shape, (stage, source, compilation) => {
   };
 });
 
-function grantsOf(stage: AgentStage, file: Agent | undefined, at: At) {
+function grantsOf(stage: AgentStage, file: Agent | undefined, at: At, { dialect }: Compilation) {
   const listed = toolList(stage.allowed_tools) ?? [];
-  const ofFile = (file?.tools ?? DEFAULT_TOOLS).filter((rule) => !file?.disallowedTools.includes(toolName(rule)));
+  const ruled = dialect?.toolsOf(stage.agent ?? '', file?.tools);
+  const ofFile = (ruled ?? file?.tools ?? DEFAULT_TOOLS).filter(
+    (rule) => !file?.disallowedTools.includes(toolName(rule)),
+  );
   const granted = listed.length > 0 ? checkTools(listed, at.in('allowed_tools')) : ofFile;
   const readOnly = stage.read_only ?? !canEdit(granted);
-  const skills = namedIn(granted, ['Skill'], stage.skills ?? file?.skills);
+  const skills = namedIn(granted, ['Skill'], stage.skills ?? (ruled ? undefined : file?.skills));
   const subagents = namedIn(granted, ['Agent', 'Task'], stage.subagents);
   const others = granted.filter(
     (rule) => !['Skill', 'Agent', 'Task', ...(readOnly ? EDITING_TOOLS : [])].includes(toolName(rule)),

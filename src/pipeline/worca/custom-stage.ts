@@ -1,0 +1,73 @@
+import { findBlock } from '../../agents/agent-file.ts';
+import { outcomesOf } from '../../agents/schema-shape.ts';
+import { isRecord, own } from '../../program/own.ts';
+import { advances } from '../../program/program.ts';
+import { findSchema } from '../agent-result.ts';
+import type { Written } from '../compilation.ts';
+import { readYaml, redirect } from '../yaml-file.ts';
+import { READ_ONLY_AGENTS } from './built-ins.ts';
+import type { Entry, FlowContext } from './context.ts';
+import { outputName } from './placeholders.ts';
+
+/** A custom stage, as the agent stage that does the same. */
+export function customStage(entry: Entry, context: FlowContext): Written {
+  const { name, agent, at } = entry;
+  const schema = entry.schema ?? `${name}.json`;
+  const outputs = Object.entries(entry.outputs ?? {});
+  const configured = own(context.settings.agents, agent);
+  const value = {
+    name,
+    agent,
+    schema,
+    task: taskOf(entry, context),
+    outputs: Object.fromEntries(outputs.map(([key, pointer]) => [outputName(key), pointer])),
+    on: routesOf(entry, schema, context),
+    read_only: READ_ONLY_AGENTS.includes(agent) ? 'true' : undefined,
+    ...configured,
+    model: configured?.model && modelOf(configured.model, context),
+  };
+  const places = {
+    agent: entry.agentAt,
+    schema: at.in(entry.schema ? 'schema' : 'name'),
+    task: at.in(entry.prompt_block ? 'prompt_block' : 'name'),
+    outputs: redirect(
+      at.in('outputs'),
+      Object.fromEntries(outputs.map(([key]) => [outputName(key), at.in('outputs', key)])),
+    ),
+    ...Object.fromEntries(Object.keys(configured ?? {}).map((key) => [key, context.at.in('agents', agent, key)])),
+  };
+  return { value, at: redirect(at, places) };
+}
+
+function taskOf({ name, prompt_block: named, at }: Entry, { agentFolders }: FlowContext) {
+  if (findBlock(named ?? name, agentFolders).length > 0) return `{{block:${named ?? name}}}`;
+  if (named)
+    at.in('prompt_block').warn(
+      `There is no ${named}.block.md in the agent folders, so the agent is given the run's task.`,
+    );
+  return '{task}';
+}
+
+function modelOf(alias: string, { settings, at }: FlowContext) {
+  const profile = own(settings.models, alias);
+  if (Object.keys(profile?.env ?? {}).length > 0) {
+    at.in('models', alias, 'env').key.warn(
+      'A model\'s "env" has no effect in Gatewalk, so requests go where your shell sends them. Set these variables there.',
+    );
+  }
+  return profile?.id ?? alias;
+}
+
+/** An outcome that the flow leaves out goes on, and so is recorded as waived. Only `reject` fails the run. */
+function routesOf({ on, at }: Entry, schemaName: string, { schemaFolders, sources }: FlowContext) {
+  const file = findSchema(schemaName, schemaFolders);
+  const schema = file && readYaml(file, sources, at)?.at.typed();
+  if (!isRecord(schema)) return on;
+  const outcomes = outcomesOf(schema);
+  if (!outcomes && Object.keys(on).length > 0) {
+    at.in('on').key.error(`A stage with "on" needs outcomes. List them in ${schemaName}, as properties.outcome.enum.`);
+    return {};
+  }
+  const waived = (outcomes ?? []).filter((outcome) => !advances(outcome) && outcome.toLowerCase() !== 'reject');
+  return { ...Object.fromEntries(waived.map((outcome) => [outcome, 'next'])), ...on };
+}

@@ -1,0 +1,117 @@
+import { applyOverlay } from '../../src/agents/overlay.ts';
+import { render } from '../../src/templates/render.ts';
+import { compileProject } from '../support/compile.js';
+
+const RULES = '## Rules\n\n<!-- governance -->\nNever commit.';
+const BASE = `Intro.\n\n## Process\n\nThink.\n\n${RULES}`;
+const APPEND = '<!-- append -->\n';
+const FENCED = '````md\n```\n## Process\n```\n````';
+
+test.each([
+  ['append adds at the end', `${APPEND}More.`, `${BASE}\n\nMore.`],
+  ['a BOM, blank lines, CRLF and case do not matter', '\uFEFF\r\n\r\n<!--APPEND-->\r\nA\r\nB\r\n', `${BASE}\n\nA\nB`],
+  ['a part extends its section', `${APPEND}## override:  PROCESS \nAct.`, BASE.replace('Think.', 'Think.\n\nAct.')],
+  ['a part with no section is a new one', `${APPEND}## Override: Style\nShort.`, `${BASE}\n\n## Style\n\nShort.`],
+  [
+    'a part replaces a section',
+    `${APPEND}## Override: Process\n<!-- Replace -->\nAct.`,
+    BASE.replace('Think.', 'Act.'),
+  ],
+  [
+    'a protected section is extended instead',
+    `${APPEND}## Override: Rules\n<!-- replace -->\nCommit.`,
+    `${BASE}\n\nCommit.`,
+    /"Rules" is protected/,
+  ],
+  [
+    'text before the first part is dropped',
+    `${APPEND}Lost.\n## Override: Rules\nBe kind.`,
+    `${BASE}\n\nBe kind.`,
+    /left out/,
+  ],
+  [
+    'a part in a code fence is text',
+    `${APPEND}~~~\n## Override: Rules\n~~~`,
+    `${BASE}\n\n~~~\n## Override: Rules\n~~~`,
+  ],
+  [
+    'a replace line in a code fence is text',
+    `${APPEND}## Override: Process\n~~~\n<!-- replace -->\n~~~`,
+    BASE.replace('Think.', 'Think.\n\n~~~\n<!-- replace -->\n~~~'),
+  ],
+  ['replace keeps the protected sections', '<!-- replace -->\nNew.', `New.\n\n${RULES}`],
+  ['so does a file with no tag', 'New.', `New.\n\n${RULES}`],
+  ['a replacement cannot shadow one', '## Rules\nCommit.', `${RULES}\n\nCommit.`, /protected/],
+  ['a copy of one is not repeated', `New.\n\n${RULES}`, `New.\n\n${RULES}`],
+  [
+    'a part without the tag is reported',
+    '## Override: Process\nAct.',
+    `## Override: Process\n\nAct.\n\n${RULES}`,
+    /append/,
+  ],
+])('%s', (_, overlay, text, ...expected) => {
+  const warnings = expected.map((warning) => expect.objectContaining({ message: expect.stringMatching(warning) }));
+  expect(applyOverlay(BASE, overlay)).toEqual({ text, warnings });
+});
+
+test('a heading in a code fence is not a section', () => {
+  const { text } = applyOverlay(
+    `${FENCED}\n\n## Process\n\nOld.`,
+    `${APPEND}## Override: Process\n<!-- replace -->\nNew.`,
+  );
+  expect(text).toBe(`${FENCED}\n\n## Process\n\nNew.`);
+});
+
+describe('in a pipeline', () => {
+  const using = (agent, files, more) =>
+    compileProject({ stages: [{ name: 'work', agent, task: 'Do.', ...more }] }, { files });
+  const roleOf = (compiled) => render(compiled.spec(0).role, {});
+
+  test('a project extends a shipped agent, and keeps its tools', () => {
+    const shipped = using('planner');
+    const extended = using('planner', {
+      '.claude/agents/planner.md': `---\nmodel: haiku\n---\n\n${APPEND}Plan in French.`,
+    });
+    expect(roleOf(extended)).toBe(`${roleOf(shipped)}\n\nPlan in French.`);
+    expect(extended.spec(0)).toMatchObject({ model: 'haiku', tools: shipped.spec(0).tools, readOnly: true });
+    expect(extended.sources.filter((file) => file.endsWith('planner.md'))).toHaveLength(2);
+  });
+
+  test.each([
+    ['a file with no tag simply wins', 'Mine.', 'Mine.'],
+    ['a tagged one keeps what is protected', '<!-- replace -->\nMine.', `Mine.\n\n${RULES}`],
+    ['a folder that is searched twice counts once', `${APPEND}Mine.`, `${BASE}\n\nMine.`],
+  ])('%s', (_, text, role) => {
+    expect(roleOf(using('worker', { 'agents/worker.md': text, '.claude/agents/worker.md': BASE }))).toBe(role);
+  });
+
+  test('blocks and operations are extended too', () => {
+    const files = {
+      'agents/note.block.md': `${APPEND}Two.`,
+      '.claude/agents/note.block.md': 'One.',
+      'agents/writer/agent.md': `${APPEND}B`,
+      'agents/writer/draft.md': `${APPEND}D`,
+      '.claude/agents/writer/agent.md': 'A',
+      '.claude/agents/writer/draft.md': 'C',
+    };
+    const compiled = using('writer', files, { operation: 'draft', task: '{{block:note}}' });
+    expect(render(compiled.spec(0).task.text, {})).toBe('One.\n\nTwo.');
+    expect(roleOf(compiled)).toBe('A\n\nB\n\n---\n\nC\n\nD');
+  });
+
+  test.each([
+    ['nothing to extend', { 'agents/worker.md': `\n${APPEND}More.` }, /^agents\/worker.md:2 There is nothing/],
+    [
+      'an unreadable overlay',
+      { 'agents/worker.md': Buffer.from([0xff, 0xfe, 0x41]), '.claude/agents/worker.md': BASE },
+      /not UTF-8/,
+    ],
+    [
+      'a mistake in the file beneath',
+      { 'agents/worker.md': `${APPEND}More.`, '.claude/agents/worker.md': 'One.\n{{stages.nope.x}}' },
+      /^.claude\/agents\/worker.md:2 /,
+    ],
+  ])('%s is an error', (_, files, error) => {
+    expect(using('worker', files).errors).toEqual([expect.stringMatching(error)]);
+  });
+});
