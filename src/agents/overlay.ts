@@ -33,6 +33,10 @@ export function applyOverlay(base: string, overlay: string): Overlaid {
   const [lead, ...parts] = split(added, OVERRIDE);
   if (overlayTag(overlay) !== 'append') {
     const replaced = replaceAll(sections, split(added, HEADING));
+    if (!overlay.trim())
+      replaced.warnings.push({
+        message: 'This file is empty, and so empties the prompt beneath it. Fill it, or remove it.',
+      });
     const message = '"## Override:" works only in a file that starts with <!-- append -->. Add that line.';
     return { ...replaced, warnings: [...replaced.warnings, ...parts.map(({ title }) => ({ message, near: title }))] };
   }

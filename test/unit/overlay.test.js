@@ -42,6 +42,7 @@ test.each([
   ['replace keeps the protected sections', '<!-- replace -->\nNew.', `New.\n\n${RULES}`],
   ['so does a file with no tag', 'New.', `New.\n\n${RULES}`],
   ['a replacement cannot shadow one', '## Rules\nCommit.', `${RULES}\n\nCommit.`, /protected/],
+  ['an empty file is reported', '', RULES, /is empty/],
   ['a copy of one is not repeated', `New.\n\n${RULES}`, `New.\n\n${RULES}`],
   [
     'a part without the tag is reported',

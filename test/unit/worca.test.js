@@ -124,6 +124,11 @@ test('a comment is not JSON, and does not hide the key after it', () => {
   expect(compileText(text).errors).toEqual([expect.stringContaining(`settings.json:${line} Invalid JSON`)]);
 });
 
+test('a value that is not JSON is reported on its line', () => {
+  const { errors } = compileText('{\n  "worca": {\n    "loops": { "again": NaN },\n    "flow": {}\n  }\n}');
+  expect(errors).toEqual([expect.stringContaining("settings.json:3 Invalid JSON: Unexpected token 'N'. ")]);
+});
+
 describe('routing', () => {
   const { program } = compileFlow({ ...BOTH, loops: { again: 2 } });
 

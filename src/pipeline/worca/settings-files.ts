@@ -8,6 +8,9 @@ import { readYaml, type At } from '../yaml-file.ts';
 import { merge, partOf, without, type Layer } from './layers.ts';
 import { fillParams } from './params.ts';
 
+/** How far before a mistake the excerpt in a `JSON.parse` error starts. */
+const EXCERPT_LEAD = 10;
+
 /** A template's run takes none of these from the project. */
 const TEMPLATE_OWNED = [
   ...['flow', 'agents', 'stages', 'loops', 'circuit_breaker', 'effort', 'milestones', 'default_template'].map((key) => [
@@ -72,11 +75,18 @@ function readJson(file: string, sources: Sources, namedAt?: Place): Layer | unde
     if (isRecord(JSON.parse(text))) return readYaml(file, sources, namedAt);
     sources.wholeFile(file).error('The file must hold one JSON object.');
   } catch (error) {
-    const [, why, position = 0] =
-      /^(.*?)(?: in JSON)?(?: at position (\d+).*|, (?:\.{3})?".*)?$/s.exec(messageOf(error)) ?? [];
+    const { why, offset } = explain(messageOf(error), text);
     sources
-      .place(file, () => [Number(position), Number(position) + 1])
+      .place(file, () => [offset, offset + 1])
       .error(`Invalid JSON: ${why}. JSON allows no comments, single quotes or trailing commas.`);
   }
   return undefined;
+}
+
+/** `JSON.parse` gives either a position, or the text around it. */
+function explain(message: string, text: string) {
+  const [why = ''] = message.split(/ (?:in JSON )?at position |, (?:\.{3})?"/);
+  const position = / at position (\d+)/.exec(message)?.[1];
+  const around = /, \.{3}"(.*)"(?:\.{3})? is not valid JSON$/s.exec(message)?.[1];
+  return { why, offset: around ? text.indexOf(around) + EXCERPT_LEAD : Number(position ?? 0) };
 }
