@@ -10,12 +10,13 @@ const loop = fc.record({ max: fc.nat(2), exhausted: fc.constantFrom('ask', 'fail
 const loops = fc.record({ one: loop, other: loop, third: loop });
 
 /** A number stands for a place in the list, whose names come later. */
-const route = fc.record({
+const routeKeys = {
   goto: weighted([8, fc.nat(11)], [2, fc.constantFrom('next', 'end', 'fail')]),
   loop: loopName,
   renew: sometimes(2, loopName),
   skip: sometimes(3, fc.nat(11)),
-});
+};
+const route = fc.record(routeKeys);
 const on = fc.record({ pass: sometimes(1, route), fail: sometimes(9, route) });
 const onFail = fc.constantFrom('stop', 'skip', 'human_gate');
 const rounds = fc.integer({ min: 1, max: 3 });
@@ -78,6 +79,12 @@ function write({ stages, post, ...pipeline }) {
   return { ...pipeline, stages: [...writeList(stages), ...(post ? [{ name: 'after', ...ROLE, post }] : [])] };
 }
 
+/** A flat list in which renewals are common, since one seldom comes into play among all the other choices. */
+const renewing = fc.array(
+  kind('agent', { on: fc.record({ fail: fc.record({ ...routeKeys, renew: sometimes(6, loopName) }) }) }),
+  { minLength: 2, maxLength: 4 },
+);
+
 /** Pipelines with containers, generated stages, and shared and renewed loops. The compiler refuses some of them. */
 export const nestedPipelines = fc
   .record({
@@ -87,3 +94,5 @@ export const nestedPipelines = fc
     post: fc.boolean(),
   })
   .map(write);
+
+export const renewingPipelines = fc.record({ loops, stages: renewing }).map(write);

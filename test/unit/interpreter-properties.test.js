@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { reopen } from '../../workflows/interpreter/reopen.ts';
-import { transition } from '../../workflows/interpreter/run.ts';
+import { endStatus, transition, wantedCalls } from '../../workflows/interpreter/run.ts';
 import { digestOf } from '../../src/store/digest.ts';
 import { compileProject } from '../support/compile.js';
 import { inspect } from '../support/inspect.js';
-import { nestedPipelines } from '../support/nested-pipelines.js';
-import { begin, simulate } from '../support/simulate.js';
+import { nestedPipelines, renewingPipelines } from '../support/nested-pipelines.js';
+import { begin, report, simulate } from '../support/simulate.js';
 
 const NAMES = ['s0', 's1', 's2', 's3', 's4'];
 const maybe = (arbitrary, freq = 2) => fc.option(arbitrary, { nil: undefined, freq });
@@ -117,7 +117,7 @@ test('every nested run ends within the bound that check gave', () => {
     expect(dispatches).toBeLessThanOrEqual(bound.most);
     expect(new Set(path).size).toBe(path.length);
     if (dispatches === bound.most) reached += 1;
-  }, 150);
+  }, 200);
   expect(reached).toBeGreaterThan(10);
 });
 
@@ -133,5 +133,32 @@ test('stopping a nested run after every step, and resuming it, gives the same st
     // A post step's id holds the epoch, which each resume raises.
     const steps = path.map((id) => id.replace(/^post#\d+/, 'post#1'));
     expect({ path: steps, ...outcomeOf(part) }).toEqual({ path: whole.path, ...outcomeOf(whole) });
-  }, 50);
+  }, 100);
+});
+
+/** Tries every outcome at every step of a flat list. Chance alone seldom finds the longest run. */
+function longestRun(program) {
+  const known = new Map();
+  function from(state) {
+    if (endStatus(state)) return 0;
+    const { stage, loops, skip, escalation } = state.main;
+    const key = JSON.stringify([stage, loops, skip, escalation]);
+    if (!known.has(key)) {
+      const [call] = wantedCalls(program, state);
+      const outcomes = call.automatic ? [call.automatic] : ['pass', 'fail'];
+      const rest = Math.max(...outcomes.map((outcome) => from(report(program, state, call, outcome))));
+      known.set(key, rest + (call.node.kind === 'agent' ? 1 : 0));
+    }
+    return known.get(key);
+  }
+  return from(begin(program, true));
+}
+
+test('no choice of outcomes takes shared and renewed loops past the bound', () => {
+  const property = fc.property(renewingPipelines, (pipeline) => {
+    const { program, bound } = inspect(pipeline, { headless: true });
+    fc.pre(program !== undefined);
+    expect(longestRun(program)).toBeLessThanOrEqual(bound.most);
+  });
+  fc.assert(property, { seed: 1, numRuns: 400 });
 });
