@@ -1,6 +1,7 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
+import { readOutputs } from '../src/agents/outputs.ts';
 import { GatewalkError } from '../src/program/errors.ts';
 import type { Standing, StepEnd } from '../src/program/record.ts';
 import type { Script } from '../src/program/site.ts';
@@ -8,12 +9,13 @@ import type { CommandSpec } from '../src/program/specs.ts';
 import type { Exit } from '../src/shim/protocol.ts';
 import { conclusionOf, scriptJob, type Conclusion } from '../src/shim/script-job.ts';
 import { shortDigestOf } from '../src/store/digest.ts';
+import { readText } from '../src/store/read-text.ts';
 import { envValueProblem } from '../src/templates/env-value.ts';
 import { render } from '../src/templates/render.ts';
 import { passedCheck } from '../src/workspace/passed-checks.ts';
 import { cutShort, fault, launchOnce, type Work } from './process-step.ts';
 import { stepEnvironment, type StepContext } from './step-context.ts';
-import { readOutputs, watchFiles, type WatchedFiles } from './step-files.ts';
+import { watchFiles, type WatchedFiles } from './step-files.ts';
 import { applyScope, settle, standingOf, voidIfChanged, type Draft } from './tree-rules.ts';
 
 type CommandStep = StepContext<CommandSpec>;
@@ -70,7 +72,7 @@ async function judge(step: CommandStep, before: Standing, exit: Exit, files: Wat
   const stopped = (await voidIfChanged(step, settled)) ?? (await cutShort(store, exit));
   if (stopped) return { ...settled, ending: stopped };
   const conclusion = conclusionOf(exit, spec.timeouts);
-  const { outputs, problem } = await readOutputs(outputsFile, Object.keys(spec.outputs), files);
+  const { outputs, problem } = await readOutputs(outputsFile, Object.keys(spec.outputs), { ...files, read: readText });
   if (problem && conclusion.code === 0) return { ...settled, ending: await fault(store, 'unusable', problem) };
   const unsteady = settled.tree !== before.tree || undefined;
   if (conclusion.code === 0 && !unsteady) await memoOf(step, before.tree)?.remember(conclusion);

@@ -1,10 +1,8 @@
 import { copyFile, mkdir, readdir, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { messageOf } from '../src/program/errors.ts';
-import { isRecord } from '../src/program/own.ts';
 import { shortDigestOf } from '../src/store/digest.ts';
 import { ifMissing, once } from '../src/store/files.ts';
-import { isFile, readText } from '../src/store/read-text.ts';
+import { isFile } from '../src/store/read-text.ts';
 import { REGENERATED } from '../src/workspace/inspect.ts';
 
 /** Changes whenever the file, or any file in the folder, is written. Nothing, for what is absent or empty. */
@@ -40,24 +38,3 @@ export async function watchFiles(stepDir: string, paths: string[]) {
 }
 
 export type WatchedFiles = Awaited<ReturnType<typeof watchFiles>>;
-
-/** The declared outputs in the file that the step wrote, or what is wrong with it. */
-export async function readOutputs(
-  path: string,
-  keys: string[],
-  files: WatchedFiles,
-): Promise<{ outputs: Record<string, unknown>; problem?: string }> {
-  const refuse = (why: string) => ({ outputs: {}, problem: `The outputs file ${path} ${why}.` });
-  if (keys.length === 0) return { outputs: {} };
-  if (!(await files.isWritten(path))) return refuse('was not written by this step');
-  let value: unknown;
-  try {
-    value = JSON.parse(readText(path));
-  } catch (error) {
-    return refuse(error instanceof SyntaxError ? `is not valid JSON (${error.message})` : messageOf(error));
-  }
-  if (!isRecord(value)) return refuse('does not hold a JSON object');
-  const missing = keys.filter((key) => !Object.hasOwn(value, key));
-  if (missing.length > 0) return refuse(`has no ${missing.map((key) => `"${key}"`).join(', ')}`);
-  return { outputs: Object.fromEntries(keys.map((key) => [key, value[key]])) };
-}

@@ -135,9 +135,9 @@ export function commandLine() {
     .option('-d, --project-dir <dir>', 'the project (default: here)')
     .option('-v, --var <name=value...>', 'set variables')
     .action(lazy(preview, 'graph'));
-  add('schema', 'print the JSON Schema of a pipeline, for editors').action(
-    lazy(() => import('./commands/schema.ts'), 'schema'),
-  );
+  add('schema', 'print the JSON Schema of a pipeline, for editors')
+    .option('--config', 'that of gatewalk.yaml')
+    .action(lazy(() => import('./commands/schema.ts'), 'schema'));
 
   program.commandsGroup('Operate:');
   add('doctor', 'check that this machine can run pipelines').action(

@@ -41,7 +41,7 @@ const commitSchema = fields({
     .default([]),
 });
 
-const configSchema = fields({
+export const configSchema = fields({
   checks: map(filled, NAME).default({}),
   base: filled.regex(/^[^-\s]\S*$/, "Write a branch's name.").optional(),
   remote: filled.regex(/^[^-\s]\S*$/, "Write a remote's name.").default('origin'),

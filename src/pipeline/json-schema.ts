@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { isRecord } from '../program/own.ts';
 import type { JsonSchema } from '../program/specs.ts';
+import { configSchema } from './config.ts';
 import { describeKey } from './descriptions.ts';
 import { writtenAs } from './fields.ts';
 import { pipelineSchema } from './pipeline-file.ts';
@@ -10,6 +11,12 @@ const DRAFT = 'http://json-schema.org/draft-07/schema#';
 /** A number or boolean where text is expected is that text. */
 const SCALAR = { type: ['string', 'number', 'boolean'] };
 const STAGE = { $ref: '#/definitions/stage' };
+
+export const configJsonSchema = (): JsonSchema => ({
+  $schema: DRAFT,
+  title: 'Gatewalk configuration',
+  ...convert(configSchema, ['config']),
+});
 
 export function pipelineJsonSchema(): JsonSchema {
   const names = Object.keys(stageTypes);

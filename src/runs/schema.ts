@@ -1,1 +1,1 @@
-export { pipelineJsonSchema } from '../pipeline/json-schema.ts';
+export { configJsonSchema, pipelineJsonSchema } from '../pipeline/json-schema.ts';

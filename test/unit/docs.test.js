@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { parse } from 'yaml';
-import { pipelineJsonSchema } from '../../src/pipeline/json-schema.ts';
+import { configJsonSchema, pipelineJsonSchema } from '../../src/pipeline/json-schema.ts';
 import { isTestFile } from '../../src/runs/request.ts';
 import { testPipelines } from '../../src/runs/test.ts';
 import { schemaErrors } from '../support/json-schema.js';
@@ -41,7 +41,7 @@ test.each(written.filter(([, kind]) => kind !== 'test'))('%s is valid', (_, kind
   expect(CHECKS[kind](text)).toMatchObject({ errors: [], warnings: [] });
 });
 
-const SCHEMAS = { '': schemaErrors(pipelineJsonSchema()) };
+const SCHEMAS = { '': schemaErrors(pipelineJsonSchema()), config: schemaErrors(configJsonSchema()) };
 
 test.each(ofKind(...Object.keys(SCHEMAS)))('%s fits the schema for editors', (_, kind, text) => {
   expect(SCHEMAS[kind](parse(text, { merge: true }))).toEqual([]);

@@ -1,5 +1,5 @@
 import { parse } from 'yaml';
-import { pipelineJsonSchema } from '../../src/pipeline/json-schema.ts';
+import { configJsonSchema, pipelineJsonSchema } from '../../src/pipeline/json-schema.ts';
 import { schemaErrors } from '../support/json-schema.js';
 
 const errorsIn = schemaErrors(pipelineJsonSchema());
@@ -19,7 +19,7 @@ function undescribed(schema, path = []) {
 }
 
 test('every key has a description in src/pipeline/descriptions.ts', () => {
-  expect(undescribed(pipelineJsonSchema())).toEqual([]);
+  expect(undescribed([pipelineJsonSchema(), configJsonSchema()])).toEqual([]);
 });
 
 test('numbers, booleans and short forms fit as users write them', () => {
@@ -50,4 +50,11 @@ test.each([
   '{ loops: { repair: { max: 10001 } }, stages: [{ name: a, agent: a }] }',
 ])('%s does not fit', (text) => {
   expect(errorsIn(parse(text))).not.toEqual([]);
+});
+
+test("the configuration's short forms fit, and a misspelt key does not", () => {
+  const errors = schemaErrors(configJsonSchema());
+  const config = '{ commit: { trailers: [{ Refs: A-1 }] }, guards: { deny_commands: [git push], max_blocks: 2 } }';
+  expect(errors(parse(config))).toEqual([]);
+  expect(errors({ guards: { deny_path: ['.env'] } })).not.toEqual([]);
 });

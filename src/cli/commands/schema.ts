@@ -1,4 +1,5 @@
-import { pipelineJsonSchema } from '../../runs/schema.ts';
+import { configJsonSchema, pipelineJsonSchema } from '../../runs/schema.ts';
 import { printJson } from '../terminal.ts';
 
-export const schema = () => printJson(pipelineJsonSchema());
+export const schema = ({ config }: { config?: boolean }) =>
+  printJson(config ? configJsonSchema() : pipelineJsonSchema());
