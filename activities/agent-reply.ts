@@ -6,13 +6,13 @@ import type { Deliverables } from '../src/agents/prompt.ts';
 import { judgeReplies, type Reply } from '../src/agents/replies.ts';
 import { isFile, readText } from '../src/store/read-text.ts';
 import type { AgentStep } from './agent-brief.ts';
-import type { WatchedFiles } from './step-files.ts';
+import { hasContent, type WatchedFiles } from './step-files.ts';
 
 export type { Reply };
 
 /** Judges an agent's replies by the files on disk. */
 export const acceptReplies = (step: AgentStep, replies: Reply[], deliverables: Deliverables, files: WatchedFiles) =>
-  judgeReplies(step, replies, deliverables, { ...files, read: readText, save: writeFile, digest: hashOf });
+  judgeReplies(step, replies, deliverables, { ...files, hasContent, read: readText, save: writeFile, digest: hashOf });
 
 /** A folder's files count through the tree. */
 async function hashOf(path: string) {

@@ -18,6 +18,8 @@ async function stamp(path: string): Promise<string | null> {
   return stats?.isFile() && stats.size > 0 ? `${stats.ino}:${stats.size}:${stats.mtimeNs}` : null;
 }
 
+export const hasContent = async (path: string) => (await stamp(path)) !== null;
+
 /**
  * Notes how the files that a step must write stand before it starts, so that one left by an earlier run
  * or round is never taken for its work. What they held is kept in the step's folder.

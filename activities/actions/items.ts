@@ -54,7 +54,7 @@ export const mergeItem: Work<{ kind: 'merge_item' }> = {
             `The work in ${listPaths(nested)} is in a repository of its own, and cannot be merged. It is in ${lane.git.cwd}`,
           );
         if (merged.tree) return { ours, tree: merged.tree };
-        const words = `Another item has changed ${listPaths(merged.conflicts ?? [])} meanwhile, so this one is done again on the merged files.`;
+        const words = `Another item has changed ${listPaths(merged.conflicts ?? [])} meanwhile, so this one's work does not fit the merged files.`;
         return { end: { ending: await outcomeOf(step.store, 'conflict', words) } };
       },
       job: ({ tree }, dir) => scriptJob(restoreWorktree(run, tree), dir, stepEnvironment(step)),

@@ -27,12 +27,13 @@ export interface BriefingFiles {
   handOver(name: string, text: string): Promise<string>;
 }
 
-export function deliverablesOf({ spec, values, cwd, outputsFile }: Assignment): Deliverables {
+export function deliverablesOf({ spec, values, cwd, outputsFile, call }: Assignment): Deliverables {
   const { schema, verdicts } = spec;
   const isLoosened = schema && !isDeepStrictEqual({ ...schemaForModel(schema), $schema: 0 }, { ...schema, $schema: 0 });
   return {
     output: spec.output && resolve(cwd, renderPath(spec.output, values)),
     savedForIt: spec.readOnly,
+    mayStand: spec.revises && call.round > 1,
     outputs: Object.keys(spec.outputs).length > 0 ? { path: outputsFile, keys: spec.outputs } : undefined,
     verdicts,
     verdictInOutput: spec.verdictInOutput && !spec.readOnly,

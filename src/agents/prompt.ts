@@ -6,6 +6,8 @@ export interface Deliverables {
   output?: string;
   /** Whether the engine saves its final message to `output`, since the agent cannot write. */
   savedForIt: boolean;
+  /** Whether `output` may stay as an earlier round wrote it. */
+  mayStand?: boolean;
   outputs?: { path: string; keys: Record<string, string> };
   verdicts?: Record<string, string>;
   verdictInOutput?: boolean;

@@ -20,6 +20,7 @@ export interface Reply {
 /** The files that a step must write. */
 export interface StepFiles {
   isWritten(path: string): Promise<boolean>;
+  hasContent(path: string): Promise<boolean>;
   read(path: string): string;
   save(path: string, text: string): Promise<void>;
   digest(path: string): Promise<string | undefined>;
@@ -39,7 +40,7 @@ export interface Accepted {
 export async function judgeReplies(
   { spec, outputsFile }: { spec: AgentSpec; outputsFile: string },
   replies: Reply[],
-  { output, savedForIt, verdictInOutput }: Deliverables,
+  { output, savedForIt, mayStand, verdictInOutput }: Deliverables,
   files: StepFiles,
 ): Promise<Accepted | { problems: string[]; isFinal?: boolean }> {
   const result = replies.findLast((reply) => reply.result !== undefined)?.result;
@@ -57,11 +58,16 @@ export async function judgeReplies(
   const unread = !spec.verdicts && !spec.schema && unreadVerdict(summary);
   if (unread) return { problems: [unread], isFinal: true };
   const mustWrite = output !== undefined && !savedForIt;
+  const stands =
+    mustWrite &&
+    mayStand &&
+    replies.some(({ toolCalls, deniedCalls }) => toolCalls > deniedCalls) &&
+    (await files.hasContent(output));
   const hasEvidence = spec.verdicts || spec.schema || mustWrite || Object.keys(spec.outputs).length > 0;
   const problems = [
     decision.problem,
     declared.problem,
-    mustWrite && !isWritten && `The output file ${output} was not written by this step, or is empty.`,
+    mustWrite && !isWritten && !stands && `The output file ${output} was not written by this step, or is empty.`,
     output && savedForIt && !summary && 'The final message, which is the output, is empty.',
     !hasEvidence && idleness(replies),
   ].filter((problem) => typeof problem === 'string' && problem !== '') as string[];

@@ -69,13 +69,16 @@ function printExcerpt({ line, paint }: Screen, text: string, more: string) {
 }
 
 /** What a person needs in order to answer, apart from the question. */
-export function printGateContext(out: Screen, { id }: RunView, { findings, changes, artifacts }: GateView) {
+export function printGateContext(out: Screen, { id }: RunView, gate: GateView) {
+  const { findings, changes, artifacts } = gate;
   if (findings) {
     out.line(`  ${out.paint('dim', `From ${findings.stage}:`)}`);
     printExcerpt(out, findings.text, `gatewalk logs ${id}`);
   }
   if (changes) {
-    out.line(`  ${out.paint('dim', 'Changed so far:')} ${out.paint('cyan', `gatewalk diff ${id}`)}`);
+    // An item's work may be in a worktree of its own, and then is not yet among the run's changes.
+    const command = `gatewalk diff ${id}${gate.id.includes('[') ? ' --stage NAME' : ''}`;
+    out.line(`  ${out.paint('dim', 'Changed so far:')} ${out.paint('cyan', command)}`);
     for (const each of changes.split('\n')) out.line(`   ${inert(each)}`);
   }
   for (const path of artifacts) out.line(`  ${out.paint('dim', 'See')} ${shortPath(path)}`);

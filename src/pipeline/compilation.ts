@@ -90,7 +90,7 @@ export interface Written {
 }
 
 /** What only a stage that the compiler writes can have. */
-export interface Generated extends Pick<AgentSpec, 'preface' | 'maxRounds' | 'verdictInOutput'> {
+export interface Generated extends Pick<AgentSpec, 'preface' | 'maxRounds' | 'revises' | 'verdictInOutput'> {
   /** It holds a `:`, so no stage of the user's has it. */
   name: string;
   sections?: { heading: string; text: string; path?: string; at?: Place }[];

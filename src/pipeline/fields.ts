@@ -91,7 +91,7 @@ export const EFFORTS = ['low', 'medium', 'high', 'xhigh', 'max'] as const;
 
 /**
  * Parses a value and reports all that is wrong with it. The faulty parts are then left out,
- * so that later checks can look at the rest. A schema's top-level keys must therefore all be optional.
+ * so that later checks can look at the rest. Without a required top-level key, there is no rest.
  */
 export function readFields<Schema extends z.ZodType>(
   schema: Schema,
@@ -110,7 +110,9 @@ export function readFields<Schema extends z.ZodType>(
         !dropped.some((each) => `${each.slice(0, -1)},`.startsWith(`${JSON.stringify(path).slice(0, -1)},`)),
     );
     for (const issue of fresh) report(issue, at);
+    const earlier = dropped.length;
     for (const { path } of parsed.error.issues) if (!drop(value, path, dropped)) return undefined;
+    if (dropped.length === earlier) return undefined;
   }
 }
 

@@ -113,7 +113,7 @@ export function scopeFor(namespace: Namespace, index: number, setting: Setting):
       return [{ path: ['var', name] }];
     }
     if (written !== undefined)
-      return expand(name, name, at, source, () => compile(written, variables.at.in(name), inner));
+      return expand(name, name, at, source, () => compile(written, variables.at.in(name), inner, stageVariables));
     return own(builtIn, name);
   }
 

@@ -139,11 +139,13 @@ export function cyclesOf(jumps: Jump[]): { first: number; last: number }[] {
   return cycles;
 }
 
-/** Refuses any cycle that could go on for ever with nobody there. */
-export function checkBounded(all: Jump[]) {
+/** What is wrong with each cycle that could go on for ever with nobody there. */
+export function endlessCycles(all: Jump[]) {
+  const problems: { at: At; message: string }[] = [];
   const jumps = all.filter(({ from, to, route, attended, at }) => {
     const isFree = to <= from && !attended && route.loop === undefined;
-    if (isFree) at.in('goto').error('A jump back needs a limit. Add "loop: NAME" to this route.');
+    if (isFree)
+      problems.push({ at: at.in('goto'), message: 'A jump back needs a limit. Add "loop: NAME" to this route.' });
     return !attended && !isFree;
   });
   // A loop bounds its jumps unless the same cycle renews it. Remove the bounded ones until nothing changes.
@@ -160,9 +162,9 @@ export function checkBounded(all: Jump[]) {
       const endless = left.filter((jump) => jump.to <= jump.from).map(({ route }) => route.loop);
       for (const { route, at } of renewers) {
         const loop = route.renew?.find((each) => endless.includes(each));
-        if (loop) at.in('renew').error(`Renewing "${loop}" here lets it go round for ever.`);
+        if (loop) problems.push({ at: at.in('renew'), message: `Renewing "${loop}" here lets it go round for ever.` });
       }
-      return;
+      return problems;
     }
   }
 }

@@ -5,7 +5,7 @@ import { compileWhen } from './conditions.ts';
 import { withDescendants, type Declared } from './declare.ts';
 import { compileLoop } from './loops.ts';
 import { scopeFor, type Namespace } from './names.ts';
-import { checkBounded, checkPassable, compileRoutes, cyclesOf, jumpsOf, type Landmarks } from './routes.ts';
+import { checkPassable, compileRoutes, cyclesOf, endlessCycles, jumpsOf, type Landmarks } from './routes.ts';
 import { checkSideBySide } from './side-by-side.ts';
 
 /** A list whose routes are compiled. Its nodes come last, once every cycle in the pipeline is known. */
@@ -68,20 +68,19 @@ export function compileStages(
       return { stage, on, inside: children.map((member) => route(member, definitions, true)) };
     });
 
-    const jumps = stages.flatMap(({ on, stage: { isGate = false, name, headless, at } }, index) => {
-      const found = jumpsOf(
-        on,
-        index,
-        at.in('on'),
-        marks,
-        (outcome) => isGate && !(compilation.headless && outcome === headless),
+    const jumpsIf = (isHeadless: boolean) =>
+      stages.flatMap(({ on, stage: { isGate = false, headless, at } }, index) =>
+        jumpsOf(on, index, at.in('on'), marks, (outcome) => isGate && !(isHeadless && outcome === headless)),
       );
-      const automatic = found.find((jump) => jump.route === own(on, headless ?? ''));
-      const isEndless = automatic && automatic.to <= index && (!automatic.route.loop || automatic.route.renew);
-      if (isGate && (headless === undefined || isEndless)) compilation.found.needsPerson ??= name;
-      return found;
-    });
-    checkBounded(jumps);
+    const jumps = jumpsIf(compilation.headless);
+    for (const { at, message } of endlessCycles(jumps)) at.error(message);
+    // A resume can make any run headless, so this is worked out whichever way it starts.
+    const isEndless = endlessCycles(jumpsIf(true)).length > 0;
+    for (const { on, stage } of stages) {
+      const { isGate, headless, name } = stage;
+      if (isGate && (headless === undefined || (isEndless && own(on, headless))))
+        compilation.found.needsPerson ??= name;
+    }
     cycles.push(...cyclesOf(jumps).map((cycle) => ({ first: first(list[cycle.first]), last: last(list[cycle.last]) })));
     return { stages, marks, definitions };
   }

@@ -51,6 +51,8 @@ export interface AgentSpec extends TreeRules {
   /** More parts of the prompt. A `path` ends the text. */
   sections: { heading: string; text: string; path?: Template }[];
   maxRounds?: number;
+  /** Whether a later round may mend other files, and leave `output` as the first wrote it. */
+  revises?: boolean;
   /** Whether the verdict is a line of `output`, and not of the final message. */
   verdictInOutput?: boolean;
   mcpServers?: McpServers;

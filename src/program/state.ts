@@ -114,8 +114,8 @@ export interface Result {
   fault?: Fault;
   /** The results inside a list or a block. */
   inner?: Results;
-  /** The results for each item of a for-each. */
-  items?: { item: Digest; results: Results }[];
+  /** The results for each item of a for-each, and the id of each that has not finished. */
+  items?: { item: Digest; results: Results; unfinished?: StepId }[];
 }
 
 export type Results = Record<string, Result>;

@@ -33,6 +33,7 @@ export function createStandIn(compiled: Compiled, store: MemoryStore, cwd: strin
     for (const [path, text] of own) texts.set(path, text);
     return {
       isWritten: async (path) => own.some(([each]) => each === path),
+      hasContent: async (path) => texts.has(path),
       read,
       save: async (path, text) => void texts.set(path, text),
       digest: async (path) => texts.get(path),

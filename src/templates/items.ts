@@ -8,21 +8,26 @@ export const MAX_ITEMS = 500;
 export type PlannedItem = Omit<Item, 'data'> & { value: unknown };
 export type ItemPlan = { items: PlannedItem[] } | { problem: string };
 
-/** A text is read as JSON if it is a list, and otherwise as an item on each line. */
+/** A text, or its only code block, is read as JSON if it is a list, and otherwise as an item on each line. */
 export function listItems({ list, from = [], order }: ItemsSpec, values: Values): ItemPlan {
   const value = list ?? renderValue(from, values);
   if (Array.isArray(value)) return planItems(value, order);
   if (typeof value !== 'string')
     return { problem: value === undefined ? 'The list of items has no value.' : 'The items are not a list.' };
+  const blocks = [...value.matchAll(/^ *```.*\r?\n([^]*?)^ *```/gm)];
+  if (blocks.length > 1)
+    return { problem: 'The list of items has several code blocks, so it is not clear which holds them.' };
+  const text = blocks[0]?.[1] ?? value;
   try {
-    const parsed: unknown = JSON.parse(value);
+    const parsed: unknown = JSON.parse(text);
     if (Array.isArray(parsed)) return planItems(parsed, order);
+    if (typeof parsed === 'object') return { problem: 'The items are not a list.' };
   } catch {
-    if (/^\s*\[\s*["{]|^\[\d+ earlier bytes/.test(value))
+    if (/^\s*\[\s*["{]|^\[\d+ earlier bytes/.test(text))
       return { problem: 'The list of items is cut short, or is not valid JSON.' };
   }
   return planItems(
-    value
+    text
       .split(/\r?\n/)
       .map((line) => line.trim())
       .filter(Boolean),

@@ -48,7 +48,9 @@ export function renderPath(template: Template, values: Values): string {
 
 export function holds({ value, negated, equals }: Condition, values: Values) {
   const fold = (text: string) => text.replace(/^(?:true|false)$/i, (word) => word.toLowerCase());
-  return equals.map(fold).includes(fold(render(value, values))) !== negated;
+  const found = renderValue(value, values);
+  const spellings = found === null ? ['', 'null'] : [fold(toText(found))];
+  return equals.some((each) => spellings.includes(fold(each))) !== negated;
 }
 
 function isTrue(value: unknown) {

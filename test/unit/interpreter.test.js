@@ -300,21 +300,7 @@ describe('containers', () => {
   });
 });
 
-describe('a reloaded pipeline', () => {
-  const program = programOf([step('a'), step('b')]);
-  const { state } = simulate(program, { b: 'fail' });
-
-  test('cannot slip a stage in behind the run', () => {
-    const reloaded = programOf([step('new'), step('a'), step('b')]);
-    expect(() => reopen(program, state, { reloaded })).toThrow('"new" has never run');
-    expect(simulate(reloaded, {}, reopen(program, state, { reloaded, from: 'new' })).path).toEqual([
-      'new#1',
-      'a#2',
-      'b#3',
-    ]);
-  });
-
-  test('must still have the stage that the run stands at', () => {
-    expect(() => reopen(program, state, { reloaded: programOf([step('a'), step('c')]) })).toThrow('no longer has');
-  });
+test('a gate whose automatic answer renews the loop around it needs a person', () => {
+  const stages = [gate('g', { on: { approve: { goto: 'next', renew: 'repair' } } }), step('t', back('g'))];
+  expect(compileProject({ stages }).context.needs.person).toBe('g');
 });

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { listItems, planItems } from '../../src/templates/items.ts';
 import { compileProject } from '../support/compile.js';
+import { inspect } from '../support/inspect.js';
 import { simulate } from '../support/simulate.js';
 import { agent, command } from '../support/world.js';
 
@@ -9,6 +10,7 @@ const listed = (value) => listItems({ from: [{ path: ['value'] }], order: 'any' 
 test.each([
   ['a list', ['a', 'b']],
   ['JSON', '["a", "b"]'],
+  ['JSON in a code block', 'The plan:\r\n```json\r\n[\r\n"a", "b"]\r\n```\r\nDone.'],
   ['lines', '\r\na\r\n\r\n b\r\n'],
 ])('items can be %s', (_, value) => {
   expect(listed(value).items.map((item) => item.value)).toEqual(['a', 'b']);
@@ -17,6 +19,9 @@ test.each([
 test.each([
   ['has no value', undefined],
   ['not a list', { a: 1 }],
+  ['not a list', '{"tasks": [1, 2]}'],
+  ['not a list', 'null'],
+  ['several code blocks', '```\na\n```\n```\nb\n```'],
   ['cut short', '[70 earlier bytes left out]\na\nb'],
   ['no item has', [{ depends_on: 'x' }]],
   ['several items have', [{ id: 'x' }, { id: 'x' }, { depends_on: 'x' }]],
@@ -158,4 +163,14 @@ test('an autoresearch with no limit asks after 20 rounds', () => {
     ({ stage: name, reason }) => !reason && (name === 'tune:evaluator' ? 'fail' : 'pass'),
   );
   expect(open).toMatchObject([{ id: 'tune#1/rounds#1/evaluator#20/iterations#1' }]);
+});
+
+test('going on past a failure waives the items that never finished', () => {
+  const stages = [
+    { name: 'e', type: 'for_each', items: ['x', 'y', 'z'], stages: [command('a', 'x')], on: { fail: 'next' } },
+  ];
+  const { program, itemsOf } = inspect({ stages });
+  const respond = (call) =>
+    call.id.endsWith('/items') ? { outcome: 'pass', items: itemsOf(call) } : call.id.includes('[2]') ? 'fail' : 'pass';
+  expect(simulate(program, respond)).toMatchObject({ status: 'passed', waivers: ['e#1[2]/a#1', 'e#1[3]'] });
 });

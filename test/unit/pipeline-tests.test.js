@@ -124,3 +124,22 @@ test('a result is held to its schema', async () => {
   const { failures } = await run(PLANNED, 'stages: { plan: { result: { tasks: 3 } } }', RELEASE);
   expect(failures[0].message).toContain('result/tasks must be array');
 });
+
+test.each([
+  ['may mend another file', "[Done., { output: '', write: { util.js: x } }]", true],
+  ['must still do something', "[Done., { output: '' }]", false],
+])('after its first iteration, a generator %s', async (_, plays, passed) => {
+  const pipeline = `stages: [{ name: g, type: ge, generator: { agent: worker }, evaluator: { agent: worker }, contract: { deliverable: d.md, max_iterations: 2 } }]`;
+  const text = `stages: { "g:generator": ${plays}, "g:evaluator": ['### Overall: FAIL', '### Overall: PASS'] }`;
+  expect(await run(pipeline, text)).toMatchObject({ problems: [], passed });
+});
+
+test("a pipeline's variable can use a stage's, an output can be null, and an agent's name can have dots", async () => {
+  const pipeline = `variables: { out: 'docs/{section}.md' }
+stages:
+  - { name: s, type: command, run: x, outputs: [found] }
+  - { name: write, agent: net-4.8.writer, output: '{out}', variables: { section: intro }, when: s.found == null }`;
+  const text = 'stages: { s: { outputs: { found: null } } }\n    expect: { prompts: { write: docs/intro.md } }';
+  const files = { 'agents/net-4.8.writer.md': 'You write.' };
+  expect(await run(pipeline, text, files)).toMatchObject({ failures: [], path: ['s', 'write'] });
+});

@@ -51,11 +51,17 @@ export function continueBranches(node: Container, from: BranchesCursor, enter: E
 
 export function innerResults(
   node: Container,
-  { branches, items = [] }: BranchesCursor,
+  { entry, branches, items = [] }: BranchesCursor,
 ): Pick<Result, 'inner' | 'items'> {
   const results = branches.map((branch) => finished(branch)?.result);
   if (node.kind === 'for_each')
-    return { items: items.map(({ data }, index) => ({ item: data, results: slim(results[index]?.inner ?? {}) })) };
+    return {
+      items: items.map(({ data }, index) => ({
+        item: data,
+        results: slim(results[index]?.inner ?? {}),
+        unfinished: results[index] ? undefined : itemId(entry, index),
+      })),
+    };
   return {
     inner: Object.fromEntries(results.flatMap((result, i) => (result ? [[branchStage(node, i).name, result]] : []))),
   };
@@ -64,10 +70,11 @@ export function innerResults(
 /** Only the body's own results: there may be hundreds of items, and the state must stay small. */
 const slim = (results: Results) => own(results, ITEM_STAGES.work)?.inner ?? results;
 
+const itemId = ({ id }: Entry, index: number) => `${id}[${index + 1}]`;
 const finished = ({ progress }: Branch): Finished | undefined => (progress?.kind === 'finished' ? progress : undefined);
 const isWorking = (branch: Branch) => branch.progress !== undefined && !finished(branch);
 
-function fill(node: Container, cursor: BranchesCursor, enter: Enter): BranchesCursor {
+export function fill(node: Container, cursor: BranchesCursor, enter: Enter): BranchesCursor {
   let free = node.concurrency - cursor.branches.filter(isWorking).length;
   const statusOf = (index: number) => finished(cursor.branches[index] ?? { round: 0 })?.result.status;
   const doomed = new Map<number, boolean>();
@@ -100,7 +107,7 @@ function nextRound(
 ): Branch {
   const stage = branchStage(node, index, items);
   const round = branch.round + 1;
-  const id = node.kind === 'parallel' ? childId(entry.id, stage.name, round) : `${entry.id}[${index + 1}]`;
+  const id = node.kind === 'parallel' ? childId(entry.id, stage.name, round) : itemId(entry, index);
   return { round, progress: enter(stage, { id, round, notes: entry.notes }) };
 }
 

@@ -9,6 +9,7 @@ import type {
   Results,
   RunState,
   StepCursor,
+  StepId,
 } from '../../src/program/state.ts';
 import { branchStage, innerResults } from './branches.ts';
 import { budgetGateId } from './budget.ts';
@@ -96,6 +97,14 @@ export function waiversIn(frames: Results[]): Waiver[] {
   return frames
     .flatMap((results) => Object.values(results))
     .flatMap((result) =>
-      result.status === 'waived' ? [{ step: result.step, gate: result.waivedBy }] : waiversIn(nestedResults(result)),
+      result.status === 'waived'
+        ? [result.step, ...unfinishedIn(result)].map((step) => ({ step, gate: result.waivedBy }))
+        : waiversIn(nestedResults(result)),
     );
 }
+
+/** Going on past a failed for-each also gives up the items that its failure stopped or kept from starting. */
+const unfinishedIn = (result: Result): StepId[] => [
+  ...(result.items ?? []).flatMap(({ unfinished }) => unfinished ?? []),
+  ...nestedResults(result).flatMap((results) => Object.values(results).flatMap(unfinishedIn)),
+];

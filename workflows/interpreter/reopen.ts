@@ -1,8 +1,9 @@
 import { UsageError } from '../../src/program/errors.ts';
 import { own } from '../../src/program/own.ts';
-import { stagesIn, stagesOf, type Program, type Sequence, type Stage } from '../../src/program/program.ts';
+import { stagesIn, stagesOf, type Program, type Stage } from '../../src/program/program.ts';
 import type { Branch, Cursor, Entry, Progress, Results, RunState, SequenceCursor } from '../../src/program/state.ts';
 import { continueBranches } from './branches.ts';
+import { carryOver, requireReached, same } from './carry-over.ts';
 import { mainStage, resultsOf } from './live-steps.ts';
 import { mapSteps } from './map-steps.ts';
 import { childId, locate, visit, type Enter } from './sequence.ts';
@@ -26,32 +27,19 @@ export function reopen(program: Program, closed: RunState, { from, resetTo, relo
     return { ...state, post: forgive(closed.post) };
   }
   const cursor = standing(closed.main);
-  const main = from === undefined ? carryOver(program, next, cursor) : rewind(next, closed.main, cursor, from, resetTo);
+  const main =
+    from === undefined
+      ? cursor && carryOver(program.main, next.main, cursor)
+      : rewind(next, closed.main, cursor, from, resetTo);
+  if (!main) throw new UsageError('The run has passed. Name a stage to repeat with --from.');
   return { ...state, main: forgive(main), post: undefined };
 }
 
-const same = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
 const forgive = (cursor: Cursor) => mapSteps(cursor, (step) => ({ ...step, faults: 0, setback: undefined }));
-const find = ({ main }: Program, name: string) => main.stages.find((stage) => stage.name === name);
 
 function standing(main: Progress): SequenceCursor | undefined {
   const cursor = main.kind === 'finished' ? main.restart : main;
   return cursor?.kind === 'sequence' ? cursor : undefined;
-}
-
-function carryOver(program: Program, next: Program, cursor: SequenceCursor | undefined): Cursor {
-  if (!cursor) throw new UsageError('The run has passed. Name a stage to repeat with --from.');
-  const [before, stage] = [find(program, cursor.stage), find(next, cursor.stage)];
-  if (!stage) {
-    throw new UsageError(
-      `The run stands at "${cursor.stage}", which the pipeline no longer has. Name a stage with --from.`,
-    );
-  }
-  requireReached(next.main, cursor, stage);
-  const fits = cursor.escalation
-    ? same(before?.on, stage.on)
-    : same([before?.node, before?.when], [stage.node, stage.when]);
-  return fits ? cursor : visit(cursor, stage, 'entry' in cursor.child ? cursor.child.entry.notes : [], enter);
 }
 
 const holds = (stage: Stage, name: string) =>
@@ -67,7 +55,8 @@ function rewind(
 ): Cursor {
   const names = stagesOf(program).map(({ name }) => name);
   const name = [from, from.replace(/.*\./, '')].find((each) => names.includes(each));
-  if (name === undefined) throw new UsageError(`"${from}" is not a stage. The stages are ${names.join(', ')}.`);
+  if (name === undefined)
+    throw new UsageError(`"${from}" is not a stage that a run can go back to. Those are ${names.join(', ')}.`);
   const rounds = cursor?.rounds ?? (main.kind === 'finished' ? main.rounds : undefined) ?? {};
   const stage = mainStage(program);
   return reenter(
@@ -140,10 +129,4 @@ function reenter(stage: Stage, entry: Entry, { results, cursor, rounds = {} }: P
   requireReached(node, at, target);
   const inner = standingAt?.stage === target.name && !standingAt.escalation ? standingAt.child : undefined;
   return visit(at, target, [], within(inner), { resetTo: entry.resetTo });
-}
-
-/** Going on from behind a stage that never ran would let the run pass without it. */
-function requireReached(main: Sequence, { results }: Pick<SequenceCursor, 'results'>, stage: Stage) {
-  const missed = main.stages.slice(0, main.stages.indexOf(stage)).find(({ name }) => !own(results, name));
-  if (missed) throw new UsageError(`"${missed.name}" has never run. Resume with --from ${missed.name}.`);
 }

@@ -32,7 +32,7 @@ async function attend(session: Session, options: Following, begin: () => Promise
   else out.line(canAsk(options) && !options.detach ? `${id}  ${out.paint('dim', 'd detaches, Ctrl-C pauses')}` : id);
   if (options.detach && !leave.signal.aborted) return 0;
   if ((await session.store.run(id).manifest()).runtime === 'scripted') {
-    out.line(out.paint('dim', 'The agents in this run are scripted: they play a scenario, and no model is called.'));
+    out.line(out.paint('dim', 'The agents are scripted: they play a scenario, and no model is called.'));
   }
   return followRun(session, id, { ...options, since, leave });
 }

@@ -107,6 +107,7 @@ export const agent = stageType(shape, (stage, source, compilation) => {
         preface: generated?.preface,
         sections,
         maxRounds: generated?.maxRounds,
+        revises: generated?.revises,
         verdictInOutput: generated?.verdictInOutput,
         mcpServers: mcpOf(stage, at, compilation),
         outputsFile: outputsFileOf(scope),

@@ -92,6 +92,7 @@ function declare(
     at: at.in('generator'),
     inputs: planned,
     sections: agreed,
+    revises: true,
     keys: { output: deliverable, outputs: stage.outputs },
     from: { output: deliverableAt },
   });
