@@ -1,3 +1,5 @@
+import { nearest } from '../templates/suggest.ts';
+
 const LEADING_TAG = /^\s*<!--\s*(append|replace)\s*-->/i;
 const REPLACE_LINE = /^\s*<!--\s*replace\s*-->\s*$/i;
 const GOVERNANCE = /<!--\s*governance\s*-->/i;
@@ -26,6 +28,15 @@ export interface Overlaid {
 export const overlayTag = (text: string) =>
   LEADING_TAG.exec(text)?.[1]?.toLowerCase() as 'append' | 'replace' | undefined;
 
+/** In a prompt with no tag: a line that was surely meant for one, but is misspelt or does not come first. */
+export function strayTag(text: string): string | undefined {
+  if (overlayTag(text)) return undefined;
+  return linesOf(text).find((line) => {
+    const word = line.isCode ? undefined : /^\s*<!--\s*(\w+)\s*-->\s*$/.exec(line.text)?.[1];
+    return word && nearest(word.toLowerCase(), ['append']);
+  })?.text;
+}
+
 /** Lays one prompt over another. Unless it says `append`, it replaces all but the protected sections. */
 export function applyOverlay(base: string, overlay: string): Overlaid {
   const added = linesOf(overlay.replace(LEADING_TAG, ''));
@@ -51,6 +62,8 @@ export function applyOverlay(base: string, overlay: string): Overlaid {
     const kept = lines.filter(({ text, isCode }) => isCode || !REPLACE_LINE.test(text));
     const target = sections.find((section) => isNamed(section, title));
     const replaces = kept.length < lines.length;
+    if (!target && replaces)
+      warnings.push({ message: `There is no section "${title}" to replace, so this is added.`, near: title });
     if (!target) sections.push({ title, lines: kept });
     else if (replaces && !isProtected(target)) target.lines = kept;
     else {

@@ -7,7 +7,7 @@ import {
   splitFrontMatter,
   type AgentFile,
 } from '../agents/agent-file.ts';
-import { applyOverlay, overlayTag } from '../agents/overlay.ts';
+import { applyOverlay, overlayTag, strayTag } from '../agents/overlay.ts';
 import { KNOWN_TOOLS, toolName } from '../agents/tools.ts';
 import { messageOf } from '../program/errors.ts';
 import { nearest, suggest } from '../templates/suggest.ts';
@@ -89,6 +89,12 @@ function readLayers(
     if (text === undefined) return undefined;
     const layer = { file, ...split(text), at: sources.wholeFile(file) };
     layers.push(layer);
+    const stray = layers.length < files.length && strayTag(layer.body);
+    if (stray)
+      layer.at.error(
+        'To extend the file beneath this one, start with <!-- append -->. To replace it, remove this line.',
+        stray,
+      );
     if (!dialect && !overlayTag(layer.body)) break;
   }
   const lowest = layers.at(-1);

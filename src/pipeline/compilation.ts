@@ -78,6 +78,8 @@ export interface Setting {
   /** Whether it runs once for each item, and whether it can read that item. */
   inItem?: boolean;
   seesItem?: boolean;
+  /** The fields that the items have, where the list is written in the file. */
+  itemFields?: string[];
   /** Whether other steps may run beside it. */
   isConcurrent?: boolean;
 }

@@ -46,7 +46,10 @@ export function scopeFor(namespace: Namespace, index: number, setting: Setting):
   ];
   const builtIn = { ...namespace.builtIn, stage_dir: stageDir };
   const qualified = (name: string) => compilation.prefix + name;
-  const everyVariable = { ...builtIn, ...variables.values, ...bound, ...given, ...local };
+  const shared = { ...builtIn, ...variables.values, ...bound, ...given };
+  const everyVariable = { ...shared, ...local };
+  /** Inside the file's variables, a stage's only fill in names that have no other value. */
+  const fillers = Object.fromEntries(Object.entries(local).filter(([name]) => !Object.hasOwn(shared, name)));
   const reads = new Set<string>();
   const expanding: string[] = [];
   let weight = 0;
@@ -113,14 +116,21 @@ export function scopeFor(namespace: Namespace, index: number, setting: Setting):
       return [{ path: ['var', name] }];
     }
     if (written !== undefined)
-      return expand(name, name, at, source, () => compile(written, variables.at.in(name), inner, stageVariables));
+      return expand(name, name, at, source, () =>
+        compile(written, variables.at.in(name), inner, stageVariables && fillers),
+      );
     return own(builtIn, name);
   }
 
   function runValue({ name, source, guarded }: Mention, at: Place, style: Style): Template | undefined {
     if (RUN_VALUES.includes(name)) return [{ path: name.split('.') }];
     const path = name.split('.');
-    if (path[0] === 'item' && setting.seesItem) return [{ path }];
+    if (path[0] === 'item' && setting.seesItem) {
+      const [fields, field] = [setting.itemFields, path[1]];
+      if (fields && field && !guarded && !fields.includes(field))
+        at.error(`No item has "${field}".${suggest(field, fields)}`, source);
+      return [{ path }];
+    }
     const [stageName = '', key, ...deeper] = path[0] === 'stages' && path.length > 2 ? path.slice(1) : path;
     const stage = stages.get(stageName);
     if (!stage || key === undefined) return undefined;

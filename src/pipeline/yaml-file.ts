@@ -24,7 +24,7 @@ export function readYaml(file: string, sources: Sources, namedAt?: Place): { val
   if (text === undefined) return undefined;
   try {
     const document = parseDocument(text, { merge: true, prettyErrors: false, logLevel: 'error' });
-    for (const error of document.errors) sources.place(file, () => error.pos).error(explain(error));
+    for (const error of document.errors) sources.place(file, () => error.pos).error(explain(error, text));
     // What follows a repeated key is still sound, and is checked too.
     if (document.errors.some(({ code }) => code !== 'DUPLICATE_KEY')) return undefined;
     const asText = document.clone();
@@ -52,7 +52,9 @@ const HINTS: Partial<Record<YAMLError['code'], string>> = {
   MULTILINE_IMPLICIT_KEY: 'If this line is a title or a note, start it with "#".',
 };
 
-function explain({ code, message }: YAMLError) {
+function explain({ code, message, pos }: YAMLError, text: string) {
+  if (text.slice(...pos).includes('\u00A0'))
+    return 'Invalid YAML: there is a no-break space here. Make it a plain one.';
   if (code === 'MULTIPLE_DOCS') return 'The file holds more than one YAML document. Remove this "---".';
   if (code === 'RESOURCE_EXHAUSTION') return 'The file nests too deeply.';
   return `Invalid YAML: ${message.replace(/\.$/, '')}. ${HINTS[code] ?? ''}`.trim();

@@ -47,6 +47,9 @@ export function createStandIn(compiled: Compiled, store: MemoryStore, cwd: strin
     const briefing = await composeBriefing(step, { get, locate: (path) => path, read, handOver });
     prompts.set(call.id, `${render(spec.role, values)}\n\n${buildPrompt(briefing, deliverables)}`);
     const { say = 'Done.', write = {}, output = say, outputs, result } = play ?? {};
+    if (result !== undefined && !spec.schema) throw new GatewalkError('It has no schema, so it gives no "result".');
+    if (say === 'fail' && !spec.verdicts)
+      throw new GatewalkError('It has no verdicts, so saying "fail" would not fail it.');
     const files = written([
       [deliverables.output, output],
       ...Object.entries(write),

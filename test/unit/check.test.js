@@ -301,3 +301,23 @@ test('no value anywhere makes it throw, or passes in silence without a program',
   });
   fc.assert(property, { seed: 1, numRuns: 500 });
 });
+
+test.each(['# Mine\n\n<!-- append -->\nMore.', '<!-- apend -->\nMore.'])(
+  '%j does not silently replace a shipped agent',
+  (text) => {
+    const errors = errorsOf([{ name: 'plan', agent: 'planner', task: 'x' }], {
+      files: { '.claude/agents/planner.md': text },
+    });
+    expect(errors).toEqual([expect.stringContaining('start with <!-- append -->')]);
+  },
+);
+
+test('a field that no written item has is an error, unless it has a default', () => {
+  const each = (task) => [{ name: 'e', type: 'for_each', items: [{ title: 'a' }, {}], stages: [agent('a', { task })] }];
+  expect(errorsOf(each('{item.titel}'))).toEqual([expect.stringContaining('Did you mean "title"?')]);
+  expect(errorsOf(each('{item.title} {{item.note|none}}'))).toEqual([]);
+});
+
+test('a no-break space that breaks the YAML is named', () => {
+  expect(errorsOf('stages:\u00A0\n  - name: a\n    type: human_gate\n')[0]).toContain('no-break space');
+});

@@ -66,6 +66,8 @@ test.each([
     'never used',
   ],
   ['verdicts are read by the real rules', 'stages: { review: "> GOOD WORK" }', 3, 'has no verdict line'],
+  ['an agent with no verdicts cannot be told to fail', 'stages: { build: fail }', 3, 'would not fail it'],
+  ['a result needs a schema', 'stages: { build: { result: { a: 1 } } }', 3, 'no schema'],
   ['an empty output is not written', 'stages: { build: { output: "" } }', 3, 'was not written by this step'],
 ])('%s', async (_, text, line, message) => {
   expect(await run(REVIEWED, text)).toMatchObject({

@@ -341,3 +341,11 @@ test('a pipeline can include a flow, and put a gate after it', () => {
   );
   expect(simulate(program, { 'flow.qa': 'success' }).path).toEqual(['flow#1/build#1', 'flow#1/qa#1', 'ship#1']);
 });
+
+test.each([
+  [{ stages: { biuld: { enabled: false } } }, /Did you mean "build"/],
+  [{ agents: { biuld: { model: 'opus' }, tester: { model: 'opus' } } }, /Did you mean "build"/],
+  [{ agent_overrides_dir: 'absent' }, /no such folder/],
+])('%j would do nothing, and is reported', (more, warning) => {
+  expect(compileFlow({ ...BOTH, ...more }).warnings).toEqual([expect.stringMatching(warning)]);
+});

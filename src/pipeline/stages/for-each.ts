@@ -33,7 +33,14 @@ export const forEach = stageType(shape, (stage, source, compilation) => {
     members: {
       ...membersOf(stage.stages, at),
       loops: stage.loops,
-      setting: { seesItem: true, inItem: true, isConcurrent: concurrency > 1 || around.isConcurrent },
+      setting: {
+        seesItem: true,
+        itemFields: Array.isArray(stage.items)
+          ? stage.items.flatMap((item) => (typeof item === 'object' ? Object.keys(item ?? {}) : []))
+          : undefined,
+        inItem: true,
+        isConcurrent: concurrency > 1 || around.isConcurrent,
+      },
     },
     build(scope, [body]) {
       const inside = scope.inside();

@@ -1,7 +1,9 @@
+import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { own } from '../../program/own.ts';
+import { nearest } from '../../templates/suggest.ts';
 import type { Dialect } from '../compilation.ts';
-import { readFields } from '../fields.ts';
+import { readFields, wrote } from '../fields.ts';
 import type { Place, Sources } from '../sources.ts';
 import { redirect, type At } from '../yaml-file.ts';
 import { BUILT_IN_LOOPS, BUILT_INS, ONLY_CUSTOM } from './built-ins.ts';
@@ -38,6 +40,9 @@ export function readFlow(
   const schemaFolders = [join(root, '.claude/schemas'), join(root, '.claude/worca/schemas')];
   const context: FlowContext = { settings, at, root, agentFolders, schemaFolders, sources };
   const entries = readEntries(context);
+  warnOfMisspelt(entries, context);
+  if (wrote(files.settings.value, 'agent_overrides_dir') && !existsSync(resolve(root, settings.agent_overrides_dir)))
+    at.in('agent_overrides_dir').warn('There is no such folder, so no overlay is read from it.');
   const running = entries.filter(({ runs }) => runs);
   if (running.length === 0) return undefined;
   for (const entry of running) if (!own(BUILT_INS, entry.name)) warnIfLockedDown(entry, context);
@@ -67,6 +72,17 @@ export function readFlow(
     toolsOf: (agent, listed) => toolsOf(agent, listed, context),
   };
   return { value, at: redirect(at.in('flow'), places), dialect };
+}
+
+/** Settings hold names that only other flows use, so a name is doubted only if it resembles one of this flow's. */
+function warnOfMisspelt(entries: Entry[], { settings, at }: FlowContext) {
+  const known = { stages: entries.map(({ name }) => name), agents: entries.map(({ agent }) => agent) };
+  for (const key of ['stages', 'agents'] as const) {
+    for (const name of Object.keys(settings[key])) {
+      const meant = !known[key].includes(name) && !own(BUILT_INS, name) && nearest(name, known[key]);
+      if (meant) at.in(key, name).key.warn(`The flow has no "${name}", so this does nothing. Did you mean "${meant}"?`);
+    }
+  }
 }
 
 /** It is no mistake to set a limit for a stage that does not run. Any other limit that nothing spends is reported. */
