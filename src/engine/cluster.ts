@@ -2,20 +2,23 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import type { Environment } from '../store/environments.ts';
 import type { Home } from '../store/home.ts';
-import { ensureEngine, isEngineStopped } from './embedded.ts';
+import { ensureEngine } from './embedded.ts';
 import { HOST } from './server.ts';
 import { embeddedTarget, outsideTarget, usesOutsideCluster, type Target } from './target.ts';
 
 const CALL_DEADLINE_MS = 30_000;
 const RETRY_DELAYS_MS = [50, 200, 500, 1000, 2000];
 
+export interface CallOptions {
+  /** Leave the embedded engine off if a person has stopped it, and throw `EngineStoppedError`. */
+  unlessStopped?: boolean;
+}
+
 /** Temporal as commands see it: the embedded engine, started when first needed, or an outside cluster. */
 export interface Cluster {
   isOutside: boolean;
   /** The work is repeated if the server was out of reach, so it must be safe to repeat. */
-  call<T>(work: (client: Client) => Promise<T>): Promise<T>;
-  /** Whether a person has stopped the embedded engine. */
-  isStopped(): Promise<boolean>;
+  call<T>(work: (client: Client) => Promise<T>, options?: CallOptions): Promise<T>;
 }
 
 export function openCluster(home: Home, env: Environment, notify: (message: string) => void): Cluster {
@@ -23,8 +26,8 @@ export function openCluster(home: Home, env: Environment, notify: (message: stri
   let outside: Promise<Target> | undefined;
   let current: { address: string; client: Client } | undefined;
 
-  async function target(): Promise<Target> {
-    if (!isOutside) return embeddedTarget(home, `${HOST}:${(await ensureEngine(home.dir, env, notify)).port}`);
+  async function target(options?: CallOptions): Promise<Target> {
+    if (!isOutside) return embeddedTarget(home, `${HOST}:${(await ensureEngine(home.dir, env, notify, options)).port}`);
     outside ??= outsideTarget(env).then((found) => {
       notify(`Using Temporal at ${found.connection.address}, namespace ${found.namespace}.`);
       return found;
@@ -35,12 +38,11 @@ export function openCluster(home: Home, env: Environment, notify: (message: stri
   let hasAnswered = false;
   return {
     isOutside,
-    isStopped: async () => !isOutside && isEngineStopped(home.dir),
-    async call(work) {
+    async call(work, options) {
       for (let tries = 0; ; tries++) {
         // The SDK is slow to load, so that goes on while the engine starts.
         const [to, { createClient, checkNamespace, explain, isPassing }] = await Promise.all([
-          target(),
+          target(options),
           import('./client.ts'),
         ]);
         if (current?.address !== to.connection.address)

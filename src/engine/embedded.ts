@@ -23,14 +23,18 @@ export async function runningEngine(home: string): Promise<EngineState | undefin
   return state?.phase === 'ready' && parts.every((part) => part && isAlive(part)) ? state : undefined;
 }
 
-/** Whether a person stopped it, as against a crash. */
-export async function isEngineStopped(home: string) {
-  const state = await readEngineState(home);
-  return !state?.error && (state?.phase === 'stopped' || (state?.phase === 'stopping' && isAlive(state.supervisor)));
-}
+export class EngineStoppedError extends Error {}
 
-/** Starts the engine unless it is up or on its way, and waits until it is ready. */
-export async function ensureEngine(home: string, env: Environment, notify: (message: string) => void) {
+/**
+ * Starts the engine unless it is up or on its way, and waits until it is ready.
+ * With `unlessStopped`, it does so only after a crash, and throws `EngineStoppedError` if a person stopped it.
+ */
+export async function ensureEngine(
+  home: string,
+  env: Environment,
+  notify: (message: string) => void,
+  { unlessStopped = false } = {},
+) {
   const paths = enginePaths(home);
   await mkdir(paths.dir, { recursive: true });
   await writeFile(paths.used, String(Date.now()));
@@ -45,6 +49,7 @@ export async function ensureEngine(home: string, env: Environment, notify: (mess
     if ((ours && isAlive(ours)) || (await engineOwner(home))) continue;
     const last = await readEngineState(home);
     if (last?.error && last.supervisor.pid === ours?.pid) throw new GatewalkError(last.error);
+    if (unlessStopped && last?.phase === 'stopped' && !last.error) throw new EngineStoppedError();
     if (++starts > 3) break;
     ours = await spawnSupervisor({ home, ...settingsFrom(env), binary: await provideTemporal(home, env, notify) }, env);
   }

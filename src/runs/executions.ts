@@ -1,4 +1,5 @@
 import type { Client, WorkflowExecutionInfo } from '@temporalio/client';
+import type { CallOptions } from '../engine/cluster.ts';
 import { WORKFLOW_TYPE } from '../program/messages.ts';
 import { isRecord } from '../program/own.ts';
 import { isLive, STAGE_CODES, SUMMARY_MEMO, type RunSummary } from '../program/summary.ts';
@@ -60,7 +61,8 @@ async function described(client: Client, id: string): Promise<Execution | undefi
   }
 }
 
-export const findExecution = ({ cluster }: Session, id: string) => cluster.call((client) => described(client, id));
+export const findExecution = ({ cluster }: Session, id: string, options?: CallOptions) =>
+  cluster.call((client) => described(client, id), options);
 
 /** One execution for each of this home's runs. */
 export async function listExecutions({ cluster, store, home }: Session): Promise<Execution[]> {

@@ -1,4 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { CallOptions } from '../engine/cluster.ts';
+import { EngineStoppedError } from '../engine/embedded.ts';
 import { GatewalkError } from '../program/errors.ts';
 import { SETUP_STAGE, stagesOf, type Program } from '../program/program.ts';
 import type { GateText, RuntimeName, StepData } from '../program/specs.ts';
@@ -109,8 +111,8 @@ export async function toView(session: Session, { summary, terminated }: Executio
   };
 }
 
-export async function requireExecution(session: Session, id: string): Promise<Execution> {
-  const execution = await findExecution(session, id);
+export async function requireExecution(session: Session, id: string, options?: CallOptions): Promise<Execution> {
+  const execution = await findExecution(session, id, options);
   if (execution) return execution;
   throw new GatewalkError(`This Temporal server has no run ${id}. Was it started with another TEMPORAL_ADDRESS?`);
 }
@@ -150,11 +152,13 @@ export async function* watchRun(session: Session, id: string, until?: AbortSigna
   try {
     for (let last = '', wasStopped = false; !until?.aborted; delay = Math.min(delay * 1.5, SLOWEST_POLL_MS)) {
       nap = new AbortController();
-      const isStopped = last !== '' && (await session.cluster.isStopped());
-      if (isStopped && !wasStopped)
+      const execution = await requireExecution(session, id, { unlessStopped: last !== '' }).catch((error: unknown) => {
+        if (error instanceof EngineStoppedError) return undefined;
+        throw error;
+      });
+      if (!execution && !wasStopped)
         session.notify('The engine was stopped. The run goes on after `gatewalk engine start`.');
-      wasStopped = isStopped;
-      const execution = isStopped ? undefined : await requireExecution(session, id);
+      wasStopped = !execution;
       if (execution && JSON.stringify(execution) !== last) {
         last = JSON.stringify(execution);
         yield await toView(session, execution);
