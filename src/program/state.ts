@@ -3,9 +3,11 @@ import type { Digest } from './program.ts';
 /** A step's full path with its round numbers, such as `tasks#1[3]/review#2`. A run never uses one twice. */
 export type StepId = string;
 
+/** The names along a step's path, outermost first. */
+export const namesIn = (step: StepId) => step.split('/').map((part) => part.replace(/#.*/, ''));
+
 /** Whether the step is the named one, or belongs to the named stage. */
-export const isStepOf = (step: StepId, name: string) =>
-  step === name || step.split('/').some((part) => part.replace(/#.*/, '') === name);
+export const isStepOf = (step: StepId, name: string) => step === name || namesIn(step).includes(name);
 
 /** All that a run knows. It holds no free text and no absolute path, so it can be in history and can move. */
 export interface RunState {

@@ -1,4 +1,4 @@
-import { reopen } from '../../workflows/interpreter/reopen.ts';
+import { reopen, stageMeant } from '../../workflows/interpreter/reopen.ts';
 import { haltIfStalled } from '../../workflows/interpreter/run.ts';
 import type { Launch } from '../pipeline/compile.ts';
 import { changedSources } from '../pipeline/sources.ts';
@@ -6,6 +6,7 @@ import { UsageError } from '../program/errors.ts';
 import { stagesOf, type Program } from '../program/program.ts';
 import type { Site } from '../program/site.ts';
 import type { RunContext } from '../program/specs.ts';
+import { namesIn } from '../program/state.ts';
 import { isLive } from '../program/summary.ts';
 import { callOffPause, closedState } from './control.ts';
 import { execute, requireRuntime } from './execute.ts';
@@ -67,7 +68,7 @@ export async function resumeRun(session: Session, id: string, options: ResumeOpt
 async function rewindPoint({ store, notify }: Session, id: string, program: Program, from: string) {
   const stages = stagesOf(program);
   const places = new Map(stages.map(({ name }, place) => [name, place]));
-  const index = places.get(from) ?? places.get(from.replace(/.*\./, ''));
+  const index = places.get(stageMeant(from, [...places.keys()]) ?? from);
   if (index === undefined) return undefined;
   if (!stages[index]?.reset) {
     notify(
@@ -78,13 +79,7 @@ async function rewindPoint({ store, notify }: Session, id: string, program: Prog
   const steps = (await store.run(id).recordReader()()).flatMap((entry) => {
     if ((entry.type !== 'step_ended' && entry.type !== 'gate_opened') || entry.step.endsWith('/reset')) return [];
     // A step of a for-each or of a compiled stage counts for the stage that the user sees.
-    const names = [
-      entry.stage.replace(/:.*/, ''),
-      ...entry.step
-        .split('/')
-        .map((part) => part.replace(/#.*/, ''))
-        .reverse(),
-    ];
+    const names = [entry.stage.replace(/:.*/, ''), ...namesIn(entry.step).reverse()];
     const place = names.map((name) => places.get(name)).find((each) => each !== undefined);
     return place === undefined ? [] : [{ step: entry.step, place }];
   });

@@ -45,7 +45,10 @@ function standing(main: Progress): SequenceCursor | undefined {
 const holds = (stage: Stage, name: string) =>
   stage.name === name || stagesIn(stage.node).some((inner) => inner.name === name);
 
-/** `from` may be any stage that the user can see. A group's member may also be written `group.member`. */
+/** The stage that `--from` means: any that the user can see. A group's member may also be written `group.member`. */
+export const stageMeant = (from: string, names: string[]) =>
+  [from, from.replace(/.*\./, '')].find((each) => names.includes(each));
+
 function rewind(
   program: Program,
   main: Progress,
@@ -54,7 +57,7 @@ function rewind(
   resetTo?: string,
 ): Cursor {
   const names = stagesOf(program).map(({ name }) => name);
-  const name = [from, from.replace(/.*\./, '')].find((each) => names.includes(each));
+  const name = stageMeant(from, names);
   if (name === undefined)
     throw new UsageError(`"${from}" is not a stage that a run can go back to. Those are ${names.join(', ')}.`);
   const rounds = cursor?.rounds ?? (main.kind === 'finished' ? main.rounds : undefined) ?? {};

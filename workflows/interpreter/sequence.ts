@@ -1,5 +1,6 @@
 import { own } from '../../src/program/own.ts';
 import type { Loop, Route, Sequence, Stage } from '../../src/program/program.ts';
+import { namesIn } from '../../src/program/state.ts';
 import type {
   Cursor,
   Entry,
@@ -38,8 +39,7 @@ const DEFAULT_ROUTES: Record<string, Route> = { waive: { goto: 'next' } };
 
 /** A name such as `release.build:planner` loses what the path already says. */
 export function childId(parent: string, name: string, round: number) {
-  const short = parent.split('/').reduce((rest, part) => {
-    const above = part.replace(/#.*/, '');
+  const short = namesIn(parent).reduce((rest, above) => {
     return rest.startsWith(`${above}.`) || rest.startsWith(`${above}:`) ? rest.slice(above.length + 1) : rest;
   }, name);
   return `${parent && `${parent}/`}${short}#${round}`;
