@@ -70,7 +70,8 @@ export async function playCase(subject: Subject, script: Script, headless: boole
   return {
     result: endStatus(state) ?? 'waiting',
     path: [...steps.values(), ...open.map(partName)],
-    waivers: waivers.map(nameOf),
+    // An item that was given up is no step, so a case has no name for it. The path shows that it did not run.
+    waivers: waivers.filter((id) => !id.endsWith(']')).map(nameOf),
     reason: reason && `"${nameOf(reason.step)}" ${explain(reason, store)}`,
     unscripted,
     turns,

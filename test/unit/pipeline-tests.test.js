@@ -145,3 +145,11 @@ stages:
   const files = { 'agents/net-4.8.writer.md': 'You write.' };
   expect(await run(pipeline, text, files)).toMatchObject({ failures: [], path: ['s', 'write'] });
 });
+
+test('a case can expect the waiver of a for-each that gave up items', async () => {
+  const pipeline = `stages: [{ name: e, type: for_each, items: [x, y], on: { fail: next }, stages: [{ name: t, type: command, run: x }] }]`;
+  expect(await run(pipeline, 'stages: { t: fail }\n    expect: { waivers: [t] }')).toMatchObject({
+    failures: [],
+    path: ['t'],
+  });
+});
