@@ -9,6 +9,15 @@ export const bookkeeping = proxyLocalActivities<Activities>({
 });
 
 /**
+ * Not local: a signal that arrives as a workflow ends has Temporal repeat that task's local activities,
+ * and those need the environment, which closing forgets.
+ */
+export const closing = proxyActivities<Pick<Activities, 'close'>>({
+  startToCloseTimeout: '10 seconds',
+  retry: { maximumInterval: '30 seconds' },
+});
+
+/**
  * Temporal retries these without limit, because a retry only attaches to the step's shim again.
  * Real faults come back as reports, and the interpreter counts those. The shim enforces the step's timeouts.
  */

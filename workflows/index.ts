@@ -22,7 +22,7 @@ import { isRecord } from '../src/program/own.ts';
 import type { Program } from '../src/program/program.ts';
 import type { RunState } from '../src/program/state.ts';
 import { SUMMARY_MEMO, type RunSummary } from '../src/program/summary.ts';
-import { bookkeeping } from './activity-proxies.ts';
+import { bookkeeping, closing } from './activity-proxies.ts';
 import { createDispatcher } from './dispatcher.ts';
 import { endStatus, transition, wantedCalls } from './interpreter/run.ts';
 import { summarise } from './interpreter/summarise.ts';
@@ -93,7 +93,7 @@ async function drive(input: RunInput, program: Program, initial: RunState, cance
   }
 
   const closed = summarise(program, state, { closed: true });
-  const summary = { ...closed, finalState: await bookkeeping.close({ state, summary: closed }) };
+  const summary = { ...closed, finalState: await closing.close({ state, summary: closed }) };
   publish(summary);
   return summary;
 }

@@ -261,3 +261,13 @@ describe('through Temporal itself', () => {
     ).toEqual([expect.stringMatching(/^legible in project/), 'build#1']);
   });
 });
+
+test('answers that arrive as the run ends do not undo the one that ended it', async () => {
+  const project = await world.project({ pipeline: { stages: [gate('ship')] } });
+  for (let round = 0; round < 4; round++) {
+    const id = await project.detach();
+    await project.gw('wait', id);
+    await Promise.all(Array.from({ length: 4 }, () => project.gw('reject', id)));
+    expect((await project.json('wait', id)).status).toBe('failed');
+  }
+});
