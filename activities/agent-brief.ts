@@ -19,7 +19,11 @@ export async function briefingOf(step: AgentStep, isTooLong: boolean): Promise<B
     handOver: (name, text) => handOver(step, name, text),
   });
   const isByFile = isTooLong || Buffer.byteLength(JSON.stringify(task)) > MAX_TEXT_BYTES;
-  return { ...briefing, task: isByFile ? taskByFile(task, await handOver(step, 'task.md', task)) : task };
+  return {
+    ...briefing,
+    guidance: await step.store.guidance(),
+    task: isByFile ? taskByFile(task, await handOver(step, 'task.md', task)) : task,
+  };
 }
 
 export const notesDir = ({ dir }: AgentStep) => join(dir, 'notes');

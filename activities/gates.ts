@@ -1,10 +1,11 @@
 import { join, resolve } from 'node:path';
-import type { Report, StepCall } from '../src/program/messages.ts';
+import { dollars } from '../src/program/measures.ts';
+import type { Report, StepCall, Via } from '../src/program/messages.ts';
 import { isRecord, own } from '../src/program/own.ts';
 import type { Digest } from '../src/program/program.ts';
 import { AUTOMATIC, startingTree } from '../src/program/record.ts';
 import type { GateSpec, GateText, StepData } from '../src/program/specs.ts';
-import { dollars, type EscalationReason } from '../src/program/state.ts';
+import type { EscalationReason } from '../src/program/state.ts';
 import { shortDigestOf } from '../src/store/digest.ts';
 import { once } from '../src/store/files.ts';
 import { render } from '../src/templates/render.ts';
@@ -24,6 +25,7 @@ interface Answer {
   choice: string;
   feedback: string;
   by: string;
+  via?: Via;
   ticket?: string;
 }
 
@@ -95,12 +97,12 @@ async function readAnswer(
   if (ticket?.kind === 'answer') return { ...ticket, ticket: String(signal.id) };
   const { gate, choice, feedback = '' } = signal;
   const isPlain = typeof gate === 'string' && typeof choice === 'string' && typeof feedback === 'string';
-  return dependencies.trustsSignals && isPlain ? { gate, choice, feedback, by: 'a signal' } : undefined;
+  return dependencies.trustsSignals && isPlain ? { gate, choice, feedback, by: 'a signal', via: 'signal' } : undefined;
 }
 
 async function accept(dependencies: Dependencies, call: StepCall, answer: Answer): Promise<Report> {
   const store = dependencies.store.run(call.run);
-  const { choice, feedback, by, ticket } = answer;
+  const { choice, feedback, by, via, ticket } = answer;
   const data = await store.put({ summary: feedback, feedback, outputs: {} } satisfies StepData);
   // An approval is of what the gate showed. If the files were edited while it was open, it vouches for no tree.
   const step = await loadStep(dependencies, call);
@@ -112,6 +114,7 @@ async function accept(dependencies: Dependencies, call: StepCall, answer: Answer
     choice,
     data,
     by,
+    via,
     ticket,
     before: { tree: shown },
     tree,

@@ -12,11 +12,13 @@ export async function admit(dependencies: Dependencies, asked: { run: string; ex
   const ticket = await store.ticket(asked.ticket);
   if (ticket?.kind !== 'start') return null;
   const { state } = ticket;
+  const before = await store.currentEpoch();
   const holder = await store.claimEpoch(state.epoch, { execution: asked.execution, ticket: asked.ticket });
   if (holder.execution !== asked.execution) {
     if (holder.ticket !== asked.ticket) await dependencies.environments.remove(asked.ticket);
     return null;
   }
+  if (before && before.epoch < state.epoch) await dependencies.environments.remove(before.ticket);
   await mkdir((await store.manifest()).artifactDir, { recursive: true });
   await store.append({ type: 'run_opened', epoch: state.epoch, program: state.program });
   return { state, program: await store.get<Program>(state.program) };
@@ -28,13 +30,13 @@ export async function mayProceed({ store }: Dependencies, asked: { run: string; 
   return ticket?.kind === 'proceed' && ticket.epoch === asked.epoch;
 }
 
-/** Keeps the final state for a resume, and forgets the run's environment. */
+/** Keeps the final state for a resume, and forgets the run's environment. A paused run keeps it, for a resume from the page. */
 export async function close(dependencies: Dependencies, { state, summary }: { state: RunState; summary: RunSummary }) {
   const store = dependencies.store.run(state.id);
   const digest = await store.put(state);
   const { status, spend, waivers, epoch } = summary;
   await store.append({ type: 'run_closed', epoch, status, spend, waivers, state: digest });
   const claim = await store.currentEpoch();
-  if (claim?.epoch === epoch) await dependencies.environments.remove(claim.ticket);
+  if (claim?.epoch === epoch && status !== 'paused') await dependencies.environments.remove(claim.ticket);
   return digest;
 }

@@ -69,7 +69,8 @@ export async function runProcessStep<S extends Spec>(
   let end: StepEnd;
   try {
     const step = await loadStep<S>(dependencies, call);
-    await store.append({ type: 'step_started', ...where, kind: call.node.kind, label: work.label(step) });
+    const model = step.spec.kind === 'agent' ? step.spec.model : undefined;
+    await store.append({ type: 'step_started', ...where, kind: call.node.kind, label: work.label(step), model });
     end = await work.run(step, createLauncher(step.dir, call.attempt, activity.cancellationSignal));
   } catch (error) {
     // A cancelled or timed-out attempt only lets go: another may already be attending the same shim.

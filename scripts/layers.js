@@ -2,7 +2,18 @@
 import { dirname, relative, resolve } from 'node:path';
 
 const FOUNDATIONS = ['src/program', 'src/store'];
-const STEP_WORK = [...FOUNDATIONS, 'src/templates', 'src/agents', 'src/shim', 'src/workspace', 'src/guards'];
+const STEP_WORK = [
+  ...FOUNDATIONS,
+  'src/templates',
+  'src/agents',
+  'src/shim',
+  'src/workspace',
+  'src/guards',
+  'src/plans',
+  'src/reviews',
+  'src/notices',
+];
+const FRONT_END = ['src/program', 'src/runs'];
 
 /** `packages` is given only where they are limited. `types` may be imported with `import type`. */
 const LAYERS = {
@@ -13,7 +24,10 @@ const LAYERS = {
   'src/shim': { folders: [...FOUNDATIONS, 'src/guards', 'src/workspace'] },
   'src/workspace': { folders: [...FOUNDATIONS, 'src/guards'] },
   'src/agents': { folders: [...FOUNDATIONS, 'src/templates', 'src/guards'], types: ['src/shim'] },
-  'src/pipeline': { folders: [...FOUNDATIONS, 'src/templates', 'src/agents'] },
+  'src/plans': { folders: ['src/program'] },
+  'src/reviews': { folders: ['src/program'] },
+  'src/notices': { folders: FOUNDATIONS },
+  'src/pipeline': { folders: [...FOUNDATIONS, 'src/templates', 'src/agents', 'src/plans'] },
   'workflows/interpreter': { folders: ['src/program'], packages: [] },
   workflows: {
     folders: ['src/program', 'workflows/interpreter'],
@@ -23,7 +37,11 @@ const LAYERS = {
   activities: { folders: STEP_WORK },
   'src/engine': { folders: [...FOUNDATIONS, 'src/shim', 'activities'] },
   'src/runs': { folders: [...STEP_WORK, 'src/pipeline', 'src/engine', 'workflows/interpreter'] },
-  'src/cli': { folders: ['src/program', 'src/runs'] },
+  'src/tui': { folders: FRONT_END },
+  'src/mcp': { folders: FRONT_END },
+  'src/web/page': { folders: ['src/program'], types: ['src/runs', 'src/web'] },
+  'src/web': { folders: FRONT_END },
+  'src/cli': { folders: [...FRONT_END, 'src/tui', 'src/mcp', 'src/web'] },
 };
 
 const root = resolve(import.meta.dirname, '..');

@@ -22,6 +22,8 @@ export interface Briefing {
   protect?: string[];
   /** Each is also in a file at `path`, in full. */
   notes: { stage: string; outcome: string; text: string; path: string; fromPerson: boolean }[];
+  /** What people have said with `steer`. */
+  guidance?: string[];
   round: number;
   maxRounds?: number;
   preface?: string;
@@ -37,9 +39,12 @@ const list = (lines: string[]) => lines.map((line) => `- ${line}`).join('\n');
 const section = (heading: string, ...paragraphs: (string | false | undefined)[]) =>
   [heading, ...paragraphs].filter(Boolean).join('\n\n');
 
+/** So that a heading or a verdict line in it is not taken for ours, or echoed as the agent's own. */
+const quoted = (text: string) => text.trim().replace(/^/gm, '> ');
+
 /** The headings are a contract: users' agent files refer to them. */
 export function buildPrompt(briefing: Briefing, deliverables: Deliverables): string {
-  const { inputs, scope, protect = [], notes, round, maxRounds, sections = [] } = briefing;
+  const { inputs, scope, protect = [], notes, round, maxRounds, sections = [], guidance = [] } = briefing;
   const task = [briefing.preface, briefing.task].filter(Boolean).join('\n\n');
   const extra = (isLeading: boolean) =>
     sections
@@ -60,6 +65,12 @@ export function buildPrompt(briefing: Briefing, deliverables: Deliverables): str
       ),
     findings.length > 0 && section('## Previous Evaluation', ...findings.map(describeNote)),
     feedback.length > 0 && section('## Gate Feedback', ...feedback.map(describeNote)),
+    guidance.length > 0 &&
+      section(
+        '## Guidance',
+        'A person gave this while the run was under way. Follow it where it bears on your task. A later point outranks an earlier one.',
+        ...guidance.map(quoted),
+      ),
     ...extra(false),
     (round > 1 || maxRounds) &&
       section(
@@ -83,8 +94,7 @@ function describeNote({ stage, outcome, text, path, fromPerson }: Briefing['note
     : `The stage "${stage}" ended in "${outcome}"`;
   if (!text.trim()) return `${who}, and gave no reason.`;
   const inline = text.length <= MAX_INLINE_NOTE ? text : `[Only the end is shown.]\n${text.slice(-MAX_INLINE_NOTE)}`;
-  // Quoted, so that a heading or a verdict line in it is not taken for ours, or echoed as the agent's own.
-  return `${who}. Act on what follows, which is also in: ${path}\n\n${inline.trim().replace(/^/gm, '> ')}`;
+  return `${who}. Act on what follows, which is also in: ${path}\n\n${quoted(inline)}`;
 }
 
 function deliverableSections({ output, savedForIt, outputs, verdicts, verdictInOutput, fullSchema }: Deliverables) {

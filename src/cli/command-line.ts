@@ -96,6 +96,7 @@ export function commandLine() {
   answering('approve [run]', 'answer a gate with "approve"').action(lazy(control, 'approve'));
   answering('reject [run]', 'answer a gate with "reject"').action(lazy(control, 'reject'));
   answering('answer [run] [choice]', 'answer a gate with one of its choices').action(lazy(control, 'answer'));
+  onRun('steer [run] [text]', "give guidance to a run's next agent steps").action(lazy(control, 'steer'));
   onRun('pause [run]', 'pause a run once its working steps finish')
     .option('--now', 'stop the working steps')
     .action(lazy(control, 'pause'));

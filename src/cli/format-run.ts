@@ -1,4 +1,5 @@
-import { dollars, type StageStatus } from '../program/state.ts';
+import { cost, dollars, elapsed } from '../program/measures.ts';
+import type { StageStatus } from '../program/state.ts';
 import type { RunStatus } from '../program/summary.ts';
 import type { FeedEvent } from '../runs/feed.ts';
 import type { GateView, RunView } from '../runs/view.ts';
@@ -15,6 +16,7 @@ const MARKS: Record<StageStatus | RunStatus | FeedEvent['type'], [string, Colour
   waiting: ['?', 'yellow'],
   gate: ['?', 'yellow'],
   answered: ['→', 'cyan'],
+  steered: ['→', 'cyan'],
   passed: ['✓', 'green'],
   failed: ['✗', 'red'],
   cancelled: ['✗', 'red'],
@@ -34,19 +36,6 @@ export const exitCodeOf = ({ status }: RunView) => EXIT_CODES[status];
 
 export const marked = ({ paint }: Screen, kind: keyof typeof MARKS, text = '') =>
   paint(MARKS[kind][1], `${MARKS[kind][0]} ${text}`.trim());
-
-export function elapsed(ms: number) {
-  if (ms < 60_000) return `${(ms / 1000).toFixed(1)}s`;
-  const minutes = Math.floor(ms / 60_000);
-  if (minutes < 60) return `${minutes}m ${Math.floor(ms / 1000) % 60}s`;
-  return minutes < 48 * 60 ? `${Math.floor(minutes / 60)}h ${minutes % 60}m` : `${Math.floor(minutes / 1440)} days`;
-}
-
-export function cost({ runtime, costUsd, costComplete, budgetUsd }: RunView) {
-  if (runtime === 'scripted') return 'scripted';
-  const spent = costUsd === null ? 'cost unknown' : dollars(costUsd) + (costComplete ? '' : ' + unknown');
-  return budgetUsd === undefined ? spent : `${spent} of ${dollars(budgetUsd)}`;
-}
 
 export function eventLine(out: Screen, { type, step, text, durationMs, costUsd }: FeedEvent) {
   const measures = [durationMs !== undefined && elapsed(durationMs), costUsd && dollars(costUsd)].filter(Boolean);

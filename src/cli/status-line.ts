@@ -1,5 +1,5 @@
+import { elapsed } from '../program/measures.ts';
 import type { FeedItem } from '../runs/feed.ts';
-import { elapsed } from './format-run.ts';
 import { inert, isFancy, type Screen } from './terminal.ts';
 
 const FRAMES = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';

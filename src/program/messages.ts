@@ -99,9 +99,12 @@ export type RunEvent =
 /** A request from the owner, written to the store. Temporal carries only its id. */
 export type Ticket = { version: 1; run: string } & Request;
 
+/** Where a person acted. */
+export type Via = 'cli' | 'dashboard' | 'web' | 'mcp' | 'signal';
+
 export type Request =
   | { kind: 'start'; state: RunState }
-  | { kind: 'answer'; gate: StepId; choice: string; feedback: string; by: string }
+  | { kind: 'answer'; gate: StepId; choice: string; feedback: string; by: string; via: Via }
   | { kind: 'proceed'; epoch: number };
 
 export interface RunInput {

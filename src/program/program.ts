@@ -27,6 +27,8 @@ export interface Stage {
   when?: Task;
   /** The action that returns the files to an earlier snapshot. Only a worktree has one. */
   reset?: Task;
+  /** Whether what it said is shown when the run ends. */
+  show?: boolean;
   /** Added by the compiler, and not shown among the user's stages. */
   internal?: boolean;
   on: Record<string, Route>;

@@ -1,4 +1,4 @@
-import type { Ending } from './messages.ts';
+import type { Ending, Via } from './messages.ts';
 import type { Digest, Step } from './program.ts';
 import type { Repository, Site } from './site.ts';
 import type { RuntimeName } from './specs.ts';
@@ -10,10 +10,19 @@ export type RecordEntry = { version: 1; at: number } & Happening;
 
 export type Happening =
   | { type: 'run_opened'; epoch: number; program: Digest }
-  | { type: 'step_started'; step: StepId; attempt: number; stage: string; kind: Step['kind']; label: string }
+  | {
+      type: 'step_started';
+      step: StepId;
+      attempt: number;
+      stage: string;
+      kind: Step['kind'];
+      label: string;
+      model?: string;
+    }
   | ({ type: 'step_ended'; step: StepId; attempt: number; stage: string } & StepEnd)
   | { type: 'stage_skipped'; step: StepId; stage: string }
   | { type: 'gate_opened'; step: StepId; epoch: number; stage: string; text: Digest; tree?: string }
+  | { type: 'steered'; text: Digest; by: string; via: Via }
   | { type: 'landed'; commit: string; source: string }
   | { type: 'cleaned'; tree: string; commit: string }
   | {
@@ -22,6 +31,8 @@ export type Happening =
       choice: string;
       data: Digest;
       by: string;
+      /** Absent for an automatic answer. */
+      via?: Via;
       ticket?: string;
       before?: Standing;
       tree?: string;
@@ -63,6 +74,8 @@ export interface Manifest {
   id: string;
   pipeline: string;
   project: string;
+  /** The start of its task. */
+  title?: string;
   projectDir: string;
   artifactDir: string;
   site: Site;

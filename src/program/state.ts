@@ -67,8 +67,6 @@ export const addSpend = (a: Spend, b: Spend = NO_SPEND): Spend => ({
   unpriced: a.unpriced + b.unpriced,
 });
 
-export const dollars = (usd: number) => `$${usd.toFixed(usd > 0 && usd < 0.01 ? 4 : 2)}`;
-
 /** Why a step gave no outcome. None of these spends a round or follows a route. */
 export type Cause =
   /** Its process died or was stopped. Tried again. */
@@ -170,6 +168,8 @@ export interface Finished {
   restart?: Cursor;
   /** The rounds that a passed list had reached, so that `resume --from` reuses no id. */
   rounds?: Record<string, number>;
+  /** The rounds of its loops that it had used. */
+  loops?: Record<string, { used: number }>;
 }
 
 export interface StepCursor {

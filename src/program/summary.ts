@@ -18,6 +18,10 @@ export interface RunSummary {
   stages: string;
   steps: { id: StepId; stage: string; setback?: StepFault & { retryAt?: number } }[];
   gates: { id: StepId; stage: string; choices: string[]; text: Digest }[];
+  /** The loops that have spent a round, in the run's own list and in those that are under way. `list` is empty for its own. */
+  loops: { list: StepId; name: string; used: number; max: number }[];
+  /** What the stages marked `show` said, once the run has closed. */
+  reports?: { stage: string; data: Digest }[];
   spend: Spend;
   budgetUsd?: number;
   waivers: StepId[];

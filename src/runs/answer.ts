@@ -51,8 +51,14 @@ export async function issueAnswer(
   id: string,
   { gate, choice, feedback = '' }: Answer & { gate: string },
 ) {
-  if (descendsFrom(`GATEWALK_RUN=${id}`)) throw new UsageError("A step cannot answer its own run's gates.");
-  return session.store.run(id).issue({ kind: 'answer', gate, choice, feedback, by: whoAmI() });
+  return session.store.run(id).issue({ kind: 'answer', gate, choice, feedback, ...authorOf(session, id) });
+}
+
+/** Who is deciding something for a run, and where. A step of that run may not. */
+export function authorOf({ via }: Session, id: string) {
+  if (descendsFrom(`GATEWALK_RUN=${id}`))
+    throw new UsageError("A step cannot answer its own run's gates, or steer it.");
+  return { by: whoAmI(), via };
 }
 
 function whoAmI() {

@@ -18,7 +18,8 @@ const MAX_COMMAND_LINE_BYTES = 2 ** 20;
 
 /** Something that happened in a run, in words. */
 export interface FeedEvent {
-  type: 'started' | 'passed' | 'failed' | 'setback' | 'skipped' | 'gate' | 'answered' | 'resumed' | 'closed';
+  type:
+    'started' | 'passed' | 'failed' | 'setback' | 'skipped' | 'gate' | 'answered' | 'steered' | 'resumed' | 'closed';
   at: string;
   step?: string;
   text: string;
@@ -109,6 +110,8 @@ async function describe(
       return entry.epoch > 1 ? { type: 'resumed', text: 'resumed' } : undefined;
     case 'landed':
       return { type: 'closed', text: `landed as ${entry.commit.slice(0, 12)}` };
+    case 'steered':
+      return { type: 'steered', text: `steered by ${entry.by}: ${await store.get<string>(entry.text)}` };
     case 'cleaned':
       return undefined;
     case 'run_closed':
@@ -121,7 +124,10 @@ async function describe(
       return { type: 'gate', text: (await store.get<{ prompt: string }>(entry.text)).prompt };
     case 'gate_answered': {
       const { feedback } = await store.get<StepData>(entry.data);
-      const who = entry.by === AUTOMATIC ? 'answered automatically' : `by ${entry.by}`;
+      const who =
+        entry.by === AUTOMATIC
+          ? 'answered automatically'
+          : `by ${entry.by}${entry.via === 'cli' ? '' : ` (${entry.via})`}`;
       return { type: 'answered', text: `${entry.choice}, ${who}${feedback && `: ${feedback}`}` };
     }
     case 'step_ended': {

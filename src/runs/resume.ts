@@ -64,6 +64,12 @@ export async function resumeRun(session: Session, id: string, options: ResumeOpt
   await execute(session, program, haltIfStalled(program, { ...reopened, headless, budget, program: digest }));
 }
 
+/** The environment that a paused run had, until the engine next stops for being idle. */
+export async function keptEnvironment({ store, environments }: Session, id: string) {
+  const claim = await store.run(id).currentEpoch();
+  return claim && environments.read(claim.ticket);
+}
+
 /** The first step of the stage since the stages before it last ran. Their results are kept, so their files must be. */
 async function rewindPoint({ store, notify }: Session, id: string, program: Program, from: string) {
   const stages = stagesOf(program);

@@ -1,4 +1,5 @@
 import { openCluster, type Cluster } from '../engine/cluster.ts';
+import type { Via } from '../program/messages.ts';
 import { savedEnvironments, workerEnvironments, type Environment, type Environments } from '../store/environments.ts';
 import { fileStore } from '../store/file-store.ts';
 import { openHome, type Home } from '../store/home.ts';
@@ -12,14 +13,16 @@ export interface Session {
   environments: Environments;
   /** The environment that runs started from here are given. */
   env: Environment;
+  /** Recorded with what a person does through it. */
+  via: Via;
   /** Tells the user something that is not the command's result. */
   notify(message: string): void;
 }
 
-export async function openSession(notify: Session['notify']): Promise<Session> {
+export async function openSession(notify: Session['notify'], via: Via = 'cli'): Promise<Session> {
   const { env } = process;
   const home = await openHome();
   const cluster = openCluster(home, env, notify);
   const environments = cluster.isOutside ? workerEnvironments(env) : savedEnvironments(home.dir);
-  return { home, store: fileStore(home.dir), cluster, environments, env, notify };
+  return { home, store: fileStore(home.dir), cluster, environments, env, via, notify };
 }

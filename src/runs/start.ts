@@ -51,6 +51,7 @@ export async function startRun(session: Session, request: RunRequest): Promise<{
       version: 1,
       id,
       ...place,
+      title: /\S.{0,199}/.exec(launch.variables.task ?? '')?.[0].trim(),
       runtime: context.runtime,
       sessionId: request.sessionId,
       createdAt: Date.now(),

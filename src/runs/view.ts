@@ -19,6 +19,8 @@ export interface RunView {
   id: string;
   pipeline: string;
   project: string;
+  /** The first line of its task, if it has one. */
+  title?: string;
   status: RunStatus;
   /** A pause or a cancel is waiting for steps to end. */
   halting?: 'paused' | 'cancelled';
@@ -39,6 +41,9 @@ export interface RunView {
   /** Steps that are working, or waiting to be tried again. */
   steps: { id: string; stage: string; retryAt?: string; problem?: string }[];
   gates: GateView[];
+  loops: RunSummary['loops'];
+  /** What the stages marked `show` said, once the run has closed. */
+  reports: { stage: string; text: string }[];
   waivers: string[];
   /** Why it paused or failed. */
   reason?: { step?: string; message: string; details?: string };
@@ -76,7 +81,7 @@ async function reasonOf(store: RunStore, reason: RunSummary['reason']): Promise<
 export async function toView(session: Session, { summary, terminated }: Execution): Promise<RunView> {
   const store = session.store.run(summary.id);
   const [manifest, program] = await Promise.all([store.manifest(), store.get<Program>(summary.program)]);
-  const { id, status, halting, spend, waivers } = summary;
+  const { id, status, halting, spend, waivers, loops, reports = [] } = summary;
   const steps = summary.steps.map(async ({ setback, ...step }) => ({
     ...step,
     retryAt: setback?.retryAt ? new Date(setback.retryAt).toISOString() : undefined,
@@ -87,6 +92,7 @@ export async function toView(session: Session, { summary, terminated }: Executio
     id,
     pipeline: manifest.pipeline,
     project: manifest.project,
+    title: manifest.title,
     status,
     halting,
     runtime: manifest.runtime,
@@ -106,6 +112,10 @@ export async function toView(session: Session, { summary, terminated }: Executio
     })),
     steps: await Promise.all(steps),
     gates: await Promise.all(gates),
+    loops,
+    reports: await Promise.all(
+      reports.map(async ({ stage, data }) => ({ stage, text: (await store.get<StepData>(data)).summary })),
+    ),
     waivers,
     reason: terminated ? { message: 'It was terminated in Temporal.' } : await reasonOf(store, summary.reason),
   };

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, statSync, watch } from 'node:fs';
-import { appendFile, rm } from 'node:fs/promises';
+import { existsSync, mkdirSync, statSync, watch } from 'node:fs';
+import { appendFile, rm, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import { GatewalkError } from '../program/errors.ts';
 import type { Ticket } from '../program/messages.ts';
@@ -22,6 +22,14 @@ function hex(value: string) {
   return value;
 }
 
+function watchFolder(dir: string, listener: (name: string | null) => unknown, signal: AbortSignal) {
+  try {
+    watch(dir, { signal, persistent: false }, (_, name) => void listener(name)).on('error', () => {});
+  } catch {
+    // The system has no watches left. Callers also look from time to time.
+  }
+}
+
 /** A folder for each run, under the owner-only home. */
 export function fileStore(home: string): Store {
   const dirOf = (id: string) => join(home, 'runs', hex(id));
@@ -32,6 +40,10 @@ export function fileStore(home: string): Store {
     ids,
     changedSince: async (time) => (await ids()).filter((id) => (changedAt(id) ?? Infinity) >= time),
     has: async (id) => has(id),
+    watch(listener, signal) {
+      mkdirSync(join(home, 'runs'), { recursive: true });
+      watchFolder(join(home, 'runs'), (id) => isHex(id) && listener(id), signal);
+    },
     run: (id) => runStore(id, dirOf(id)),
     artifactDir: (id) => join(dirOf(id), 'artifacts'),
     async create(manifest) {
@@ -64,8 +76,12 @@ function runStore(id: string, dir: string): RunStore {
     get: (digest) => required('blobs', hex(digest)),
 
     // The leading newline keeps an entry apart from one that a crash cut short.
-    append: (happening) =>
-      appendFile(recordFile, `\n${JSON.stringify({ version: 1, at: Date.now(), ...happening })}\n`),
+    async append(happening) {
+      const now = new Date();
+      await appendFile(recordFile, `\n${JSON.stringify({ version: 1, at: now.getTime(), ...happening })}\n`);
+      // One watch on the folder of all runs then sees it.
+      await utimes(dir, now, now);
+    },
     recordReader() {
       const read = lineReader(recordFile);
       const seen = new Set<string>();
@@ -82,12 +98,14 @@ function runStore(id: string, dir: string): RunStore {
         return entries;
       };
     },
-    watch(listener, signal) {
-      try {
-        watch(dir, { signal, persistent: false }, listener).on('error', () => {});
-      } catch {
-        // The system has no watches left. Callers also look from time to time.
-      }
+    watch: (listener, signal) => watchFolder(dir, listener, signal),
+
+    async guidance() {
+      const names = (await listFolder(join(dir, 'guidance'))).filter((name) => /^\d+-\w+$/.test(name));
+      return Promise.all(names.sort().map((name) => required<string>('guidance', name)));
+    },
+    async guide(text) {
+      await createOnce(join(dir, 'guidance', `${Date.now()}-${newRunId()}`), JSON.stringify(text));
     },
 
     async issue(request) {

@@ -10,6 +10,8 @@ export interface Store {
   has(id: unknown): Promise<boolean>;
   /** The runs whose record has grown since that time. */
   changedSince(time: number): Promise<string[]>;
+  /** Calls the listener with each run whose record grows, until the signal aborts. */
+  watch(listener: (id: string) => void, until: AbortSignal): void;
   /** A run is listed once it has its manifest. */
   create(manifest: Manifest): Promise<void>;
   /** The store of a run, which need not exist. */
@@ -31,6 +33,10 @@ export interface RunStore {
   recordReader(): () => Promise<RecordEntry[]>;
   /** Calls the listener when the run's files may have changed, until the signal aborts. */
   watch(listener: () => void, until: AbortSignal): void;
+
+  /** What people have told the run's agents, oldest first. It is kept apart from the record, which each step would have to read. */
+  guidance(): Promise<string[]>;
+  guide(text: string): Promise<void>;
 
   issue(request: Request): Promise<string>;
   /** Anything may be passed as the id: it comes from a signal. */

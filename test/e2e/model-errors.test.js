@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { bash, never } from '../support/model.js';
 import { processesOfRun } from '../support/processes.js';
@@ -56,14 +56,17 @@ test("a bad key pauses at once, and a resume takes the new shell's key", async (
     pipeline: review(),
     model: ({ headers }) => (headers['x-api-key'] === 'dummy-good' ? 'VERDICT: PASS' : { error: { status: 401 } }),
   });
+  const kept = () =>
+    existsSync(join(world.store, 'environments')) ? readdirSync(join(world.store, 'environments')) : [];
+  const before = kept();
   const { code, stdout } = await project.gw('run', '-f', 'pipeline.yaml');
   expect([code, project.requests.length]).toEqual([3, 1]);
   expect(stdout).toMatch(/paused[^]*Failed to authenticate[^]*gatewalk resume/);
-  expect(readdirSync(join(world.store, 'environments'))).toEqual([]);
   expect((await project.withEnv({ ANTHROPIC_API_KEY: 'dummy-good' }).json('resume', stdout.slice(0, 12))).status).toBe(
     'passed',
   );
   expect(project.requests[1].all).toContain('Do the review stage.');
+  expect(kept()).toEqual(before);
 });
 
 test('no credit pauses, naming the cause', async () => {

@@ -221,7 +221,8 @@ function pass({ standsFor }: Sequence, at: Between, notes: Note[]): Finished {
     main?.status === 'waived'
       ? { ...main, inner }
       : { step: at.id, outcome: 'pass', status: 'passed', data: main?.data, inner };
-  return { kind: 'finished', result, notes, rounds: at.rounds, latest: at.latest };
+  const loops = Object.fromEntries(Object.entries(at.loops).map(([name, { used }]) => [name, { used }]));
+  return { kind: 'finished', result, notes, loops, rounds: at.rounds, latest: at.latest };
 }
 
 function fail(at: Between, cause: Result, restart: SequenceCursor): Finished {

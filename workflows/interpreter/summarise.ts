@@ -1,9 +1,12 @@
-import { stagesOf, type Digest, type Program } from '../../src/program/program.ts';
-import { nestedResults, type Result, type RunState, type StageStatus } from '../../src/program/state.ts';
+import { own } from '../../src/program/own.ts';
+import { stagesOf, type Digest, type Program, type Stage } from '../../src/program/program.ts';
+import { nestedResults, type Progress, type Result, type RunState, type StageStatus } from '../../src/program/state.ts';
 import { STAGE_CODES, type RunSummary } from '../../src/program/summary.ts';
+import { branchStage } from './branches.ts';
 import { budgetGateId } from './budget.ts';
 import { flatten, liveSteps, mainStage, postStage, resultsOf, waiversIn } from './live-steps.ts';
 import { endStatus } from './run.ts';
+import { childStage } from './tree.ts';
 
 export interface Presentation {
   /** The text of each gate that has been opened. */
@@ -41,11 +44,35 @@ export function summarise(program: Program, state: RunState, { gateTexts, closed
       .filter(({ node }) => node.kind !== 'gate' && !(node.kind === 'agent' && budgetGateId(state)))
       .map(({ id, stage, cursor: { setback } }) => ({ id, stage, setback: setback && { ...setback, step: id } })),
     gates,
+    loops: loopsIn(mainStage(program), state.main, ''),
+    reports: closed
+      ? stagesOf(program).flatMap(({ name, show }) => {
+          const data = show && known.get(name)?.data;
+          return data ? { stage: name, data } : [];
+        })
+      : undefined,
     spend: state.spend,
     budgetUsd: state.budget?.usd,
     waivers: waiversIn([results]).map(({ step }) => step),
     reason: state.halt?.fault ?? (state.main.kind === 'finished' ? failureOf(state.main.result) : undefined),
   };
+}
+
+function loopsIn(stage: Stage, progress: Progress | undefined, list: string): RunSummary['loops'] {
+  const { node } = stage;
+  const at = progress?.kind === 'finished' && progress.restart ? progress.restart : progress;
+  if (at?.kind === 'branches' && (node.kind === 'parallel' || node.kind === 'for_each')) {
+    return at.branches.flatMap((branch, index) =>
+      branch.progress?.kind === 'finished' ? [] : loopsIn(branchStage(node, index, at.items), branch.progress, list),
+    );
+  }
+  if (node.kind !== 'sequence' || (at?.kind !== 'sequence' && at?.kind !== 'finished')) return [];
+  const id = at.kind === 'sequence' ? at.id : list;
+  const spent = Object.entries(at.loops ?? {}).flatMap(([name, { used }]) => {
+    const max = own(node.loops, name)?.max;
+    return used > 0 && max ? { list: id, name, used, max } : [];
+  });
+  return at.kind === 'sequence' ? [...spent, ...loopsIn(childStage(stage, at), at.child, id)] : spent;
 }
 
 function failureOf(result: Result): RunSummary['reason'] {

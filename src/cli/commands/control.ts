@@ -2,6 +2,7 @@ import { GatewalkError, UsageError } from '../../program/errors.ts';
 import { answerGate } from '../../runs/answer.ts';
 import { cancelRun, pauseRun } from '../../runs/control.ts';
 import { LIVE_RUN, UNFINISHED_RUN, WAITING_RUN } from '../../runs/select.ts';
+import { steerRun } from '../../runs/steer.ts';
 import type { RunView } from '../../runs/view.ts';
 import { printOutcome } from '../format-run.ts';
 import { connectToRun, type RunChoice } from '../options.ts';
@@ -26,6 +27,16 @@ export async function answer(first: string | undefined, second: string | undefin
 
 export const approve = (prefix: string | undefined, options: AnswerOptions) => answer(prefix, 'approve', options);
 export const reject = (prefix: string | undefined, options: AnswerOptions) => answer(prefix, 'reject', options);
+
+export async function steer(first: string | undefined, second: string | undefined, options: RunChoice) {
+  const [prefix, text] = second === undefined ? [undefined, first] : [first, second];
+  if (text === undefined || (prefix === undefined && /^[0-9a-f]{4,12}$/.test(text)))
+    throw new UsageError('Give the guidance in quotes, as in: gatewalk steer RUN "Keep the public API as it is."');
+  const { session, id } = await connectToRun(prefix, options, UNFINISHED_RUN);
+  await steerRun(session, id, text);
+  if (options.json) printJson({ id, steered: true });
+  else stdout.line(`${stdout.paint('green', '✓')} Each agent that run ${id} starts from now on is given this.`);
+}
 
 export async function pause(prefix: string | undefined, options: RunChoice & { now?: boolean }) {
   const { session, id } = await connectToRun(prefix, options, LIVE_RUN);

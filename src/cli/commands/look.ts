@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UsageError } from '../../program/errors.ts';
+import { cost, elapsed } from '../../program/measures.ts';
 import { ANSWER_SIGNAL } from '../../program/messages.ts';
 import { isLive, type RunStatus } from '../../program/summary.ts';
 import { issueAnswer } from '../../runs/answer.ts';
@@ -8,16 +9,7 @@ import { engineStatus } from '../../runs/operate.ts';
 import { ANY_RUN } from '../../runs/select.ts';
 import type { Session } from '../../runs/session.ts';
 import { listRuns, viewRun, waitForRun, type GateView, type RunView } from '../../runs/view.ts';
-import {
-  cost,
-  elapsed,
-  eventLine,
-  exitCodeOf,
-  printGate,
-  printOutcome,
-  printStatus,
-  printTable,
-} from '../format-run.ts';
+import { eventLine, exitCodeOf, printGate, printOutcome, printStatus, printTable } from '../format-run.ts';
 import { connect, connectToRun, type Reporting, type RunChoice } from '../options.ts';
 import { inert, printJson, stdout, toJson } from '../terminal.ts';
 
@@ -84,7 +76,7 @@ export async function gates(prefix: string | undefined, options: RunChoice & { s
 async function signalsFor(session: Session, { id }: RunView, gate: GateView) {
   const { address, namespace } = await engineStatus(session);
   const signals = gate.choices.map(async (choice) => {
-    const input = { id: await issueAnswer(session, id, { gate: gate.id, choice }) };
+    const input = { id: await issueAnswer({ ...session, via: 'signal' }, id, { gate: gate.id, choice }) };
     const flags = `--address ${address} --namespace ${namespace} --workflow-id ${id} --name ${ANSWER_SIGNAL}`;
     return {
       choice,

@@ -1,6 +1,7 @@
+import { elapsed } from '../../program/measures.ts';
 import { text } from 'node:stream/consumers';
 import { verify as runChecks, type Verification, type VerifyOptions } from '../../runs/verify.ts';
-import { elapsed, marked } from '../format-run.ts';
+import { marked } from '../format-run.ts';
 import type { Reporting } from '../options.ts';
 import { inert, printJson, stderr, stdout } from '../terminal.ts';
 
