@@ -1,0 +1,37 @@
+const FENCE = /^([ \t]*)(`{3,}(?!.*`)|~{3,})(.*)$/;
+
+/**
+ * Plans quote Markdown in a fence no longer than the fences inside it, where CommonMark would end the block early.
+ * This blanks the inner fences. If they do not pair up, CommonMark's reading stands.
+ */
+export function withoutInnerFences(lines: string[]) {
+  const repaired = [...lines];
+  let outer: { marks: string; indent: number } | undefined;
+  let inner: number[] = [];
+  let depth = 0;
+  for (const [index, line] of lines.entries()) {
+    const [, indent = '', marks, info = ''] = FENCE.exec(line) ?? [];
+    if (!marks) continue;
+    if (!outer) outer = { marks, indent: indent.length };
+    else if (!marks.startsWith(outer.marks) || indent.length > outer.indent + 3) continue;
+    else if (info.trim() || depth > 0) {
+      depth += info.trim() ? 1 : -1;
+      inner.push(index);
+    } else {
+      for (const each of inner) repaired[each] = '';
+      [outer, inner] = [undefined, []];
+    }
+  }
+  return outer && inner.length > 0 ? lines : repaired;
+}
+
+/** Blanks what surrounds a document: its front matter, or the fence that a model put around all of it. */
+export function unwrapped(lines: string[]) {
+  const first = lines.findIndex((line) => line.trim());
+  const last = lines.findLastIndex((line) => line.trim());
+  if (/^`{3,}(?:markdown|md)\s*$/i.test(lines[first] ?? '') && /^`{3,}\s*$/.test(lines[last] ?? ''))
+    return lines.map((line, index) => (index === first || index === last ? '' : line));
+  if (lines[first]?.trim() !== '---' || !/^[\w-]+:/.test(lines[first + 1] ?? '')) return lines;
+  const end = lines.findIndex((line, index) => index > first && line.trim() === '---');
+  return lines.map((line, index) => (index <= end ? '' : line));
+}

@@ -1,0 +1,44 @@
+import { resolve } from 'node:path';
+import { MAX_BYTES } from '../plans/limits.ts';
+import type { Plan } from '../plans/plan.ts';
+import { openTasks, readPlan } from '../plans/read-plan.ts';
+import { messageOf, UsageError } from '../program/errors.ts';
+import { libraryPath } from '../store/package.ts';
+import { readText } from '../store/read-text.ts';
+import { planItems } from '../templates/items.ts';
+
+export interface PlanView extends Plan {
+  /** The ids of the open tasks, in the order in which they can start. Those in one list can run side by side. */
+  waves: string[][];
+}
+
+export const planTemplate = () => readText(libraryPath('templates', 'plan.md'));
+
+export function inspectPlan(file: string): PlanView {
+  const plan = readPlan(planText(file), file);
+  return { ...plan, waves: wavesOf(plan) };
+}
+
+function planText(file: string) {
+  try {
+    return readText(resolve(file), MAX_BYTES);
+  } catch (error) {
+    throw new UsageError(`${file} ${messageOf(error)}.`, { cause: error });
+  }
+}
+
+function wavesOf(plan: Plan) {
+  const tasks = openTasks(plan);
+  const planned = planItems(tasks, 'by_files');
+  if ('problem' in planned) throw new UsageError(planned.problem);
+  const known = new Map<number, number>();
+  const waveOf = (index: number): number => {
+    const { after = [], behind = [] } = planned.items[index] ?? {};
+    const wave = known.get(index) ?? Math.max(-1, ...[...after, ...behind].map(waveOf)) + 1;
+    known.set(index, wave);
+    return wave;
+  };
+  const waves: string[][] = [];
+  for (const [index, { id }] of tasks.entries()) (waves[waveOf(index)] ??= []).push(id);
+  return waves;
+}
