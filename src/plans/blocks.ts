@@ -19,6 +19,7 @@ export interface Block {
   /** What follows the label. */
   value: string;
   checked?: boolean;
+  numbered?: boolean;
   cells?: string[];
   /** The labels of a row's columns. A header row has none. */
   columns?: string[];
@@ -113,6 +114,7 @@ export function readBlocks(lines: string[]): Block[] {
         end: opens ? place.end : line + own.length - 1,
         depth: place.depth,
         checked: box ? /[xX✓✔]/.test(box[1] ?? '') : undefined,
+        numbered: opens && /^\s*\d/.test(lines[line - 1] ?? ''),
         ...labelled(words),
       });
     }

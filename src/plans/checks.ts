@@ -32,9 +32,11 @@ export function checkTasks(document: Document, { format, drafts }: Reading) {
   }
 }
 
-function placeholderIn({ id, title, files }: Draft) {
+function placeholderIn({ id, title, files, blocks }: Draft) {
   if (id.startsWith('TXXX')) return id;
   if (title && isBlank(title)) return title;
+  const listed = fieldOf(blocks, FILES)?.value ?? '';
+  if (files.length === 0 && /^\[.* .*\]$/.test(listed)) return listed;
   return (
     files.find((path) => /(?:^|\/)path\/to\/|<[^<>]+>/.test(path)) ??
     /(?<=^|\s)\[(?:entity\d?|service|endpoint(?:\/feature)?|language|framework|user journey|component name)\](?=\s|$)/i.exec(

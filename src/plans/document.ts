@@ -58,16 +58,23 @@ export const fieldOf = (blocks: Block[], name: RegExp) => fieldsOf(blocks, name)
 export const textOf = (field?: Field) =>
   field ? [field.value, ...field.body.map(({ text }) => text)].join('\n').trim() : '';
 
-/** Labels that divide a list of files, and so do not end it. */
-const SUBLABEL = /^(?:creat|modif|delet|remov|new|chang|edit|updat|add|read|reference|tests?$)/;
+/** Labels that divide a list of files, or are themselves paths, and so do not end it. */
+const SUBLABEL = /^(?:creat|modif|delet|remov|new|chang|edit|updat|add|read|reference|tests?$)|^\S+[./]\S+$/;
 
 function belongs(block: Block, owner: Block, body: Block[]) {
   if (owner.kind === 'heading') return block.kind !== 'heading' || block.depth > owner.depth;
-  if (owner.kind === 'item') return block.line <= owner.end;
-  if (owner.kind === 'row' || block.kind === 'heading' || block.depth < owner.depth) return false;
+  if (owner.kind === 'row' || block.kind === 'heading') return false;
+  if (owner.kind === 'item') {
+    // What follows a numbered label is often not indented under it.
+    const isUnindented = owner.numbered && owner.end === owner.line && !block.numbered && block.kind !== 'text';
+    return block.line <= owner.end || Boolean(isUnindented);
+  }
+  if (block.depth < owner.depth) return false;
+  if (block.kind === 'text' && block.depth > owner.depth) return true;
   if (block.kind === 'text')
     return block.label ? /files/.test(owner.label) && SUBLABEL.test(block.label) : !owner.value && body.length === 0;
   if (block.kind === 'code') return !owner.value && body.length === 0;
-  if (block.kind === 'row') return !owner.value;
-  return block.depth > owner.depth && !/^step \d/.test(block.label);
+  if (block.kind === 'row') return !owner.value || /files/.test(owner.label);
+  const startsSteps = block.checked !== undefined && (body[0] ? body[0].checked === undefined : owner.value !== '');
+  return block.depth > owner.depth && !/^step \d/.test(block.label) && !startsSteps;
 }

@@ -6,16 +6,19 @@ const FENCE = /^([ \t]*)(`{3,}(?!.*`)|~{3,})(.*)$/;
  */
 export function withoutInnerFences(lines: string[]) {
   const repaired = [...lines];
-  let outer: { marks: string; indent: number } | undefined;
+  let outer: { marks: string; indent: number; isMarkdown: boolean } | undefined;
   let inner: number[] = [];
   let depth = 0;
   for (const [index, line] of lines.entries()) {
     const [, indent = '', marks, info = ''] = FENCE.exec(line) ?? [];
     if (!marks) continue;
-    if (!outer) outer = { marks, indent: indent.length };
+    // A bare fence in quoted Markdown opens a block if it is set off above and has text straight below.
+    const looksOpening = depth === 0 && /^\s*$|:\**\s*$/.test(lines[index - 1] ?? '') && lines[index + 1]?.trim();
+    const opens = info.trim() || (outer?.isMarkdown && looksOpening);
+    if (!outer) outer = { marks, indent: indent.length, isMarkdown: /^\s*(?:md|markdown)\b/i.test(info) };
     else if (!marks.startsWith(outer.marks) || indent.length > outer.indent + 3) continue;
-    else if (info.trim() || depth > 0) {
-      depth += info.trim() ? 1 : -1;
+    else if (opens || depth > 0) {
+      depth += opens ? 1 : -1;
       inner.push(index);
     } else {
       for (const each of inner) repaired[each] = '';

@@ -10,7 +10,7 @@ export interface Edge {
 }
 
 const FORWARD = /[-=─.]{1,8}[>→►▶](?:\|[^|]*\|)?|[→⇒⟶➜➔]|\b(?:blocks|before|then)\b/i;
-const BACKWARD = /←|<-+|\b(?:depends? on|requires?|needs?|after|blocked by|waits? for)\b/i;
+const BACKWARD = /←|<-+|\b(?:depends? on|requires?|needs?|reuses|builds on|after|blocked by|waits? for)\b/i;
 
 /** Reads chains of arrows, Mermaid edges, sentences such as "Task 3 depends on Task 1", and tables of the same. */
 export function edgesIn(blocks: Block[], read = referencesIn): Edge[] {

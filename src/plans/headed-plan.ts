@@ -3,6 +3,7 @@ import { excerpt, fieldsOf, report, textOf, type Document } from './document.ts'
 import type { Draft, Reading, Wait } from './draft.ts';
 import { edgesIn, GRAPH, isDrawing } from './graph.ts';
 import { draftsOf, headedTasks, SAYS_DONE } from './headed-tasks.ts';
+import { limitTasks } from './limits.ts';
 import { DEPENDS, keyOf, needsIn, NOTHING, referencesIn, resolverFor, type Resolve } from './references.ts';
 
 export const PRECONDITIONS = /^pre-?conditions?$/;
@@ -16,6 +17,7 @@ export function readHeadedPlan(document: Document): Reading | undefined {
   const { sections, outside } = headedTasks(document);
   if (sections.length === 0) return undefined;
   const drafts = draftsOf(document, sections);
+  limitTasks(drafts);
   const format = isSdd(drafts, outside) ? 'sdd' : 'superpowers';
   const dropped = droppedTasks(outside);
   const resolve = resolverFor(document, drafts, dropped);
@@ -147,5 +149,8 @@ function contextOf(document: Document, outside: Block[], firstTask: number) {
     if (isForAgents || isBare || /^(?:created|status)$/.test(block.label)) mark(block.line, block.end, false);
   }
   const lines = document.lines.filter((line, index) => keep.has(index + 1) && line.trim() !== '---');
-  return excerpt({ ...document, lines }, 1, lines.length).replace(/\n{3,}/g, '\n\n');
+  return excerpt({ ...document, lines }, 1, lines.length)
+    .replace(/^<!--(?:(?!<!--)[^])*?-->$/gm, '')
+    .replace(/\n{3,}/g, '\n\n')
+    .trim();
 }

@@ -5,10 +5,10 @@ import { listedFiles } from './files.ts';
 import { verifyCommand } from './verify.ts';
 
 const HEADING =
-  /^(?:\[[ x]\]|\[?(?:done|completed?)\]?:?|\d+\.|[^\p{L}\d])*?task\s*#?(T?\d+(?:\.\d+)*[a-z]?|[A-Z]\d*(?=:))(?![\p{L}\d])\s*[:：.)—–-]*\s*(.*)$/iu;
+  /^(?:\[[ x]\]|\[?(?:done|completed?)\]?:?|\d+\.|[^\p{L}\d])*?task\s*#?(T?\d+(?:\.\d+)*[a-z]?|(?<=\s)[A-Z]\d*(?=:))(?![\p{L}\d])\s*[:：.)—–-]*\s*(.*)$/iu;
 const FINISHED = '(?:done|completed?|finished|merged|skipped|abandoned|cancell?ed|dropped)';
 const MARKED_DONE = new RegExp(
-  `^\\[x\\]|[✅✔✓☑]|^~~.*~~|~~$|[([]${FINISHED}[)\\]]|\\s[—–-] ${FINISHED}$|^${FINISHED}\\b`,
+  `^\\[x\\]|^\\W*[✅✔✓☑]|[✅✔✓☑]\\W*(?:${FINISHED}\\b.*)?$|^~~.*~~|~~$|[([]${FINISHED}[)\\]]|\\s[—–-] ${FINISHED}$|^${FINISHED}\\b`,
   'iu',
 );
 export const SAYS_DONE = new RegExp(`^\\W*${FINISHED}\\b(?! *\\|)`, 'i');
@@ -16,6 +16,11 @@ export const SAYS_DONE = new RegExp(`^\\W*${FINISHED}\\b(?! *\\|)`, 'i');
 /** Sections of a task that plans also write at its own level, or above it. */
 const PART =
   /^(?:context brief|rollback(?: strategy)?|acceptance criteria|files|affected files|steps?(?: \d.*)?|verification command)$/;
+
+/** Between two tasks, any other heading at their level continues the first. */
+const OF_PLAN = /^(?:phase|chunk|part|milestone|wave|global|dependenc|mutation)/;
+
+const headingOf = ({ kind, text }: Block) => (kind === 'heading' && HEADING.exec(plain(text.slice(0, 500)))) || [];
 
 interface Section {
   heading: Block;
@@ -32,12 +37,19 @@ export function headedTasks(document: Document) {
   const outside: Block[] = [];
   let open: Section | undefined;
   let partDepth = 0;
-  for (const block of document.blocks) {
+  const lastTask = document.blocks.findLast((block) => headingOf(block).length > 0)?.line ?? 0;
+  for (const [index, block] of document.blocks.entries()) {
     const isHeading = block.kind === 'heading';
-    const [, id, title = ''] = (isHeading && HEADING.exec(plain(block.text).slice(0, 500))) || [];
+    const [, id, title = ''] = headingOf(block);
+    const next = document.blocks[index + 1];
+    const isAside =
+      block.depth === open?.heading.depth &&
+      block.line < lastTask &&
+      !OF_PLAN.test(block.label) &&
+      next?.kind !== 'heading';
     const isPart = PART.test(block.label) || (block.label === 'implementation notes' && block.depth === partDepth);
     const isOwn = id && id === open?.id && block.depth > open.heading.depth;
-    if (open && isHeading && !isOwn && (id || (block.depth <= open.heading.depth && !isPart))) {
+    if (open && isHeading && !isOwn && (id || (block.depth <= open.heading.depth && !isPart && !isAside))) {
       open.end = block.line - 1;
       open = undefined;
     }
@@ -70,7 +82,9 @@ export function draftsOf(document: Document, sections: Section[]): Draft[] {
       const files = listedFiles(blocks);
       return {
         id,
-        title: title.replace(new RegExp(`[✅✔✓☑]\\uFE0F?|[([]${FINISHED}[)\\]]`, 'giu'), '').trim() || `Task ${id}`,
+        title:
+          title.replace(new RegExp(`^[✅✔✓☑]\\uFE0F?|[✅✔✓☑]\\uFE0F?$|[([]${FINISHED}[)\\]]`, 'giu'), '').trim() ||
+          `Task ${id}`,
         text: [...(introduction ? [textOf(introduction)] : []), textOf(section)].join('\n\n'),
         files: files.length > 0 ? files : listedFiles(introduction?.blocks ?? []),
         done: isDone(section) || Boolean(introduction && isDone(introduction)),
@@ -82,7 +96,12 @@ export function draftsOf(document: Document, sections: Section[]): Draft[] {
 }
 
 function isDone({ heading, blocks }: Section) {
-  if (MARKED_DONE.test(heading.text) || SAYS_DONE.test(fieldOf(blocks, /^status$/)?.value ?? '')) return true;
+  if (
+    MARKED_DONE.test(heading.text.slice(0, 500)) ||
+    /^[✅✔✓☑]/u.test(heading.value) ||
+    SAYS_DONE.test(fieldOf(blocks, /^status$/)?.value ?? '')
+  )
+    return true;
   const boxes = blocks.filter(({ checked }) => checked !== undefined);
   const criteria = fieldOf(blocks, /^acceptance criteria$/)?.body ?? [];
   // Ticked preconditions say that a task can start.

@@ -1,15 +1,36 @@
-export const MAX_TASKS = 500;
-export const MAX_BYTES = 4 * 1024 * 1024;
+const MAX_TASKS = 500;
+export const MAX_BYTES = 4 * 2 ** 20;
+const MAX_LINE = 20_000;
 const MAX_NESTING = 20;
 
-export const TOO_LARGE = 'The plan is larger than 4 MB, which is the limit. Split it into several plans.';
+const TOO_NESTED = new RegExp(String.raw`^(?:[ \t]*(?:>|[-*+] (?![-*+ ]*$)|\d+[.)] )){${MAX_NESTING + 1}}`);
 
-/** Finds what is too large to read, before any time is spent on it. */
-export function excessIn(text: string, lines: string[]) {
-  if (text.length > MAX_BYTES) return { line: 1, message: TOO_LARGE };
-  const nested = new RegExp(`^(?:[ \\t]*(?:>|[-*+] (?![-*+ ]*$)|\\d+[.)] )){${MAX_NESTING + 1}}`);
-  const deep = lines.findIndex((line) => nested.test(line));
-  if (deep >= 0)
-    return { line: deep + 1, message: `This is nested more than ${MAX_NESTING} deep, which is the limit.` };
-  return undefined;
+/** Thrown when a document cannot be read as a plan at all. `readPlan` makes it the plan's problem. */
+export class Refusal extends Error {
+  constructor(
+    readonly line: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export function limitText(text: string, lines: string[]) {
+  if (text.length > MAX_BYTES)
+    throw new Refusal(1, 'The plan is larger than the limit of 4 MB. Split it into several plans.');
+  for (const [index, line] of lines.entries()) {
+    if (line.length > MAX_LINE)
+      throw new Refusal(index + 1, `This line is longer than the limit of ${MAX_LINE} characters. Break it up.`);
+    if (TOO_NESTED.test(line))
+      throw new Refusal(index + 1, `This line is nested deeper than the limit of ${MAX_NESTING} levels. Flatten it.`);
+  }
+}
+
+export function limitTasks(tasks: { line: number }[]) {
+  const excess = tasks[MAX_TASKS];
+  if (excess)
+    throw new Refusal(
+      excess.line,
+      `The plan has ${tasks.length} tasks, and the limit is ${MAX_TASKS}. Split it into several plans.`,
+    );
 }

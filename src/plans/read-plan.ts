@@ -5,7 +5,7 @@ import type { Draft, Reading } from './draft.ts';
 import { unwrapped } from './fences.ts';
 import { FILES, listedFiles } from './files.ts';
 import { readHeadedPlan } from './headed-plan.ts';
-import { excessIn, MAX_TASKS } from './limits.ts';
+import { limitText, Refusal } from './limits.ts';
 import { withLockFiles } from './lock-files.ts';
 import { dependenciesOf } from './order.ts';
 import { isOutside } from './path-words.ts';
@@ -26,28 +26,25 @@ const EXPECTED =
 export function readPlan(text: string, file: string): Plan {
   const lines = unwrapped(text.replace(/^\uFEFF/, '').split(/\r\n?|\n/));
   const document: Document = { file, lines, blocks: [], problems: [] };
-  const refuse = (line: number, message: string): Plan => {
-    report(document, 'error', line, message);
+  try {
+    limitText(text, lines);
+    document.blocks = readBlocks(lines.map((line) => line.replaceAll('\u00A0', ' ')));
+    return planOf(document, readFormat(document) ?? refuse(document));
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    report(document, 'error', error.line, error.message);
     return { format: undefined, title: titleOf(document), context: '', tasks: [], problems: document.problems };
-  };
-  const excess = excessIn(text, lines);
-  if (excess) return refuse(excess.line, excess.message);
-
-  document.blocks = readBlocks(lines.map((line) => line.replaceAll('\u00A0', ' ')));
-  const reading = readFormat(document);
-  if (!reading) {
-    const files = fieldOf(document.blocks, FILES);
-    return files
-      ? refuse(files.line, 'This names no file. List the paths that the change writes, one on each line.')
-      : refuse(1, EXPECTED);
   }
-  const { format, context, drafts } = reading;
-  if (drafts.length > MAX_TASKS)
-    return refuse(
-      drafts[MAX_TASKS]?.line ?? 1,
-      `The plan has ${drafts.length} tasks, and the limit is ${MAX_TASKS}. Split it into several plans.`,
-    );
+}
 
+function refuse({ blocks }: Document): never {
+  const files = fieldOf(blocks, FILES);
+  if (!files) throw new Refusal(1, EXPECTED);
+  throw new Refusal(files.line, "This names no file. List the paths that the change writes, from the project's root.");
+}
+
+function planOf(document: Document, reading: Reading): Plan {
+  const { format, context, drafts } = reading;
   const implied = sharedStateWaits(drafts, resolverFor(document, drafts));
   makeIdsUnique(document, drafts);
   const needsOf = dependenciesOf(document, reading, implied);

@@ -1,6 +1,6 @@
 import { fieldsOf, textOf } from './document.ts';
 import type { Draft, Wait } from './draft.ts';
-import { nameOf } from './lock-files.ts';
+
 import { cleanPath, isPath, wordsOf } from './path-words.ts';
 import { needsIn, NOTHING, referencesIn, type Resolve } from './references.ts';
 
@@ -26,6 +26,12 @@ function namesIn(text: string) {
   return [...names, ...phrases, ...identifiers].filter((name) => !NOTHING.test(name)).map((name) => name.toLowerCase());
 }
 
+const endingsOf = (path: string) =>
+  path
+    .split('/')
+    .map((_, index, parts) => parts.slice(index).join('/'))
+    .filter(Boolean);
+
 /** The waits that no line states: on the task that makes an interface, a table or a file that this one uses. */
 export function sharedStateWaits(drafts: Draft[], resolve: Resolve): Wait[] {
   const producers = new Map<string, Draft>();
@@ -44,14 +50,14 @@ export function sharedStateWaits(drafts: Draft[], resolve: Resolve): Wait[] {
     const paths = wordsOf(prose)
       .filter(isPath)
       .map(({ text }) => cleanPath(text));
-    // A bare name may be any file of that name, which the engine would take for another.
-    const uses = paths.flatMap((path) => (path.includes('/') ? [path, `bare ${nameOf(path)}`] : [`named ${path}`]));
+    // A path cut short, such as a bare name, may be any file that ends so, which the engine would take for another.
+    const uses = paths.flatMap((path) => [`ends ${path}`, ...endingsOf(path).map((ending) => `is ${ending}`)]);
     const on = [
       ...resolve(referencesIn(needsIn(consumed))),
       ...needed.flatMap((name) => producers.get(name) ?? []),
       ...[...tables, ...uses].flatMap((key) => latest.get(key) ?? []),
     ];
-    const writes = task.files.flatMap((path) => [path.includes('/') ? path : `bare ${path}`, `named ${nameOf(path)}`]);
+    const writes = task.files.flatMap((path) => [`is ${path}`, ...endingsOf(path).map((ending) => `ends ${ending}`)]);
     for (const key of [...tables, ...writes]) latest.set(key, task);
     return { task, on };
   });

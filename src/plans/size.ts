@@ -27,7 +27,7 @@ function groupBy(files: string[], keyOf: (path: string) => string | undefined) {
   const groups = new Map<string, string[]>();
   for (const path of files) {
     const key = keyOf(path);
-    if (key !== undefined) groups.get(key)?.push(path) ?? groups.set(key, [path]);
+    if (key !== undefined) (groups.get(key) ?? groups.set(key, []).get(key))?.push(path);
   }
   return [...groups];
 }

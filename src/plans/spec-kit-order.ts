@@ -16,6 +16,13 @@ const INLINE =
 export const storiesIn = (text: string) =>
   [...text.matchAll(/\b(?:US-?|(?:user )?story )(\d+)/gi)].map(([, number = '']): Reference => [number]);
 
+/** The story that a phase's heading is about. One that is about several, or that only mentions one, has none. */
+export function storyOf(heading: string) {
+  const stories = new Set(storiesIn(heading).map(([number]) => number));
+  const isShared = /stories|^[^:]*:\W*(?:setup|foundation|polish|integration|final)/i.test(heading);
+  return stories.size === 1 && !isShared ? [...stories][0] : undefined;
+}
+
 const tasksOf = ({ groups }: Phase) => groups.flat().map(({ draft }) => draft);
 
 export function phaseWaits(document: Document, phases: Phase[], drafts: Draft[]): Wait[] {
@@ -41,7 +48,9 @@ export function phaseWaits(document: Document, phases: Phase[], drafts: Draft[])
 
   const mentioned = phases.flatMap((phase) =>
     tasksOf(phase).map((task) => {
-      const stories = storiesIn(needsIn(task.text)).filter(([number]) => phase.story && number !== phase.story);
+      const stories = storiesIn(needsIn(task.text.replace(/independent test/i, ''))).filter(
+        ([number]) => phase.story && number !== phase.story,
+      );
       const named = [...inStories(stories), ...resolve(referencesIn(needsIn(wordsOf(task))))];
       return { task, on: named.filter(({ line }) => line < task.line) };
     }),

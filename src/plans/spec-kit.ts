@@ -1,8 +1,9 @@
 import { plain, type Block } from './blocks.ts';
 import { excerpt, fieldsOf, report, type Document } from './document.ts';
 import type { Draft, Reading } from './draft.ts';
-import { filesInSentence } from './files.ts';
-import { phaseWaits, storiesIn, type Phase } from './spec-kit-order.ts';
+import { filesInSentence } from './file-entries.ts';
+import { limitTasks } from './limits.ts';
+import { phaseWaits, storyOf, type Phase } from './spec-kit-order.ts';
 
 const ID = /^[*[`~]{0,4}(T-?(?:\d+(?:\.\d+)?[a-z]?|X{3}))(?![\p{L}\d])[*\]`]{0,3}[:.]?\s*/u;
 const TAGS = /^(?:\**\[[\w ,/?-]{1,20}\]\**\s*)+/;
@@ -14,20 +15,25 @@ const ONLY_LOOKS = /^(?:run|verify|validate|review|check|confirm|read|inspect|au
 const isBox = ({ checked }: Block) => checked !== undefined;
 const isPhase = ({ kind, text }: Block) => kind === 'heading' && /^\W*(?:phase|user story)\b/i.test(text);
 
-/** Reads spec-kit's tasks.md. With `needIds` off, it takes the checkboxes of a file that has no ids. */
+/** Reads spec-kit's tasks.md. With `needIds` off, it also takes a file whose tasks have no ids, or no checkboxes. */
 export function readSpecKit(document: Document, needIds: boolean): Reading | undefined {
   const { blocks } = document;
   if (needIds && !blocks.some((block) => isBox(block) && ID.test(block.text))) return undefined;
   const phaseDepth = blocks.find(isPhase)?.depth ?? 2;
+  const hasBoxes = blocks.some(isBox);
   const phases: Phase[] = [];
   const drafts: Draft[] = [];
+  const ids = new Set<string>();
   let phase: Phase = { groups: [[]] };
   let [intro, subsection]: [Block[], Block[]] = [[], []];
   let [closedAt, taskEnd] = [Infinity, 0];
   phases.push(phase);
 
   for (const block of blocks) {
-    const id = isBox(block) ? ID.exec(block.text)?.[1] : undefined;
+    const id =
+      isBox(block) || (!hasBoxes && block.kind === 'item' && closedAt === Infinity)
+        ? ID.exec(block.text)?.[1]
+        : undefined;
     if (block.kind === 'heading') {
       if (block.depth <= closedAt)
         closedAt = CLOSING.test(block.label) && block.depth <= phaseDepth ? block.depth : Infinity;
@@ -36,17 +42,17 @@ export function readSpecKit(document: Document, needIds: boolean): Reading | und
         phase.groups.push([]);
       } else {
         [intro, subsection] = [block.depth > 1 ? [block] : [], []];
-        phases.push((phase = { story: storiesIn(block.text)[0]?.[0], groups: [[]] }));
+        phases.push((phase = { story: storyOf(block.text), groups: [[]] }));
       }
-    } else if (closedAt < Infinity && (!id || drafts.some((draft) => draft.id === id))) continue;
+    } else if (closedAt < Infinity && (!id || ids.has(id))) continue;
     else if (id || (!needIds && isBox(block) && block.line > taskEnd)) {
       const draft = draftOf(document, block, id ?? String(drafts.length + 1), [...intro, ...subsection]);
-      const tags = TAGS.exec(block.text.replace(ID, ''))?.[0] ?? '';
       drafts.push(draft);
-      phase.groups.at(-1)?.push({ draft, parallel: /\[P\]/i.test(tags) || /\[P\]/.test(block.text) });
+      ids.add(draft.id);
+      phase.groups.at(-1)?.push({ draft, parallel: block.text.includes('[P]') });
       taskEnd = Math.max(taskEnd, block.end);
-    } else if (block.line <= taskEnd) addDetail(document, drafts.at(-1), block);
-    else if (block.checked === false && phase.groups.some((group) => group.length > 0))
+    } else if (block.line <= taskEnd) addDetail(drafts.at(-1), block);
+    else if (block.checked === false && drafts.length > 0 && intro.length > 0)
       report(
         document,
         'warning',
@@ -59,6 +65,7 @@ export function readSpecKit(document: Document, needIds: boolean): Reading | und
     }
   }
   if (drafts.length === 0) return undefined;
+  limitTasks(drafts);
   return {
     format: 'spec-kit',
     context: contextOf(document),
@@ -75,7 +82,7 @@ function draftOf(document: Document, item: Block, id: string, above: Block[]): D
     id,
     title: plain(words),
     text: [...above, item].map(own).join('\n\n'),
-    files: ONLY_LOOKS.test(plain(words)) ? [] : writtenBy(document, words),
+    files: ONLY_LOOKS.test(plain(words)) ? [] : writtenBy(words),
     done: item.checked === true || item.text.startsWith('~~'),
     verify: '',
     line: item.line,
@@ -83,24 +90,14 @@ function draftOf(document: Document, item: Block, id: string, above: Block[]): D
   };
 }
 
-function addDetail(document: Document, draft: Draft | undefined, block: Block) {
+function addDetail(draft: Draft | undefined, block: Block) {
   if (!draft || block.kind === 'code') return;
   draft.blocks.push(block);
-  if (!ONLY_LOOKS.test(draft.title)) draft.files.push(...writtenBy(document, block.text));
+  if (!ONLY_LOOKS.test(draft.title)) draft.files.push(...writtenBy(block.text));
 }
 
 /** The feature's own documents are what a task is written from. */
-const writtenBy = ({ file }: Document, words: string) =>
-  filesInSentence(words).filter(
-    (path) =>
-      !SIBLINGS.includes(path) &&
-      !(
-        /^contracts\/.*\.(?:md|ya?ml|json)$/.test(path) &&
-        file.includes('specs') &&
-        /\b(?:from|in) \W?contracts\//.test(words) &&
-        !/^(?:update|add|write|create|edit)\b[^/]*contracts\//i.test(words)
-      ),
-  );
+const writtenBy = (words: string) => filesInSentence(words).filter((path) => !SIBLINGS.includes(path));
 
 function contextOf(document: Document) {
   const path = document.file.replaceAll('\\', '/');

@@ -9,6 +9,10 @@ const PLACEHOLDER =
   /(?<![<\w'"])<[a-z][\w ./-]*>(?!\S*["'])|\bpath\/to\b|(?:^|\s)(?:\.\.\.|…)(?:\s|$)|(?:^|\s)\[[a-z][\w -]*\]|^(?:tbd|todo|none|n\/a|manual)\b/i;
 const NOT_A_CHECK =
   /\bgit\s+(?:-[cC] \S+ )*(?:commit|push|add|reset|checkout|stash|merge|rebase|tag|revert|clean)\b|\b(?:npm|pnpm|yarn|cargo) publish\b|\b(?:firebase|run) deploy\b|\b(?:npm|pnpm|yarn|bun)(?: run)? (?:dev|start|serve)(?:\s|$)|\b(?:ng serve|flutter run)\b|--watch(?:All)?(?:\s|$)/;
+/** It would run outside the run's workspace, or rewrite files in it. */
+const STRAYS = /\bcd\s+["']?(?:[/~]|\$HOME)|^cd\s+\.\.|\s--(?:fix|write)(?:\s|$)/;
+/** Their exit code does not say what the plan expects of their output. */
+const ONLY_SHOWS = /(?:^|[|&;]\s*)(?:e?grep|rg|ls|cat|wc|find|echo|diff|git)\s[^|&;]*$/;
 const PROSE = /\s(?:and|then|should|must|passes|that|the|sure)(?:\s|$)/;
 const FAILS =
   /\bfail|\berror|\bred\b|non-?zero|exits?(?: with)?(?: code| status)?:? [1-9]|not (?:found|defined|pass|compile)|no match/i;
@@ -25,7 +29,7 @@ export function verifyCommand(blocks: Block[]) {
   const stated = field && commandOf(field);
   if (stated) return expectsFailure(expectationOf(field, blocks)) ? '' : stated;
 
-  const runs = fieldsOf(blocks, /^run$/);
+  const runs = runsIn(blocks);
   const expectations = blocks.filter(({ label }) => label.startsWith('expect'));
   let [command, next] = ['', 0];
   for (const [index, run] of runs.entries()) {
@@ -35,9 +39,25 @@ export function verifyCommand(blocks: Block[]) {
     const words = `${isOwn ? expected.value : ''} ${remarkOf(run.value)}`;
     // A task that ends on a failing test leaves the earlier commands failing too.
     if (expectsFailure(words)) command = '';
-    else if (expectsSuccess(words)) command = commandOf(run) || command;
+    else if (expectsSuccess(words)) {
+      const own = commandOf(run);
+      if (own && !ONLY_SHOWS.test(own)) command = own;
+    }
   }
   return command;
+}
+
+/** Each `Run:`, and each shell block that an `Expected:` follows. */
+function runsIn(blocks: Block[]): Field[] {
+  const named = fieldsOf(blocks, /^run$/);
+  const taken = new Set(named.flatMap(({ body }) => body));
+  const unnamed = blocks.filter(
+    (block, index) =>
+      block.kind === 'code' && block.lang && !taken.has(block) && blocks[index + 1]?.label.startsWith('expect'),
+  );
+  return [...named, ...unnamed.map((block) => ({ ...block, value: '', body: [block] }))].sort(
+    (a, b) => a.line - b.line,
+  );
 }
 
 const remarkOf = (value: string) => (value.includes('`') ? value.replace(/`[^`]*`/g, '') : '');
@@ -53,7 +73,7 @@ function commandOf({ value, body }: Field) {
   const items = body.filter(({ kind }) => kind === 'item').map(({ text }) => text);
   const inline = value || (first?.kind === 'item' ? items.join('\n') : (first?.text ?? ''));
   const parts = !value && first?.kind === 'code' ? scriptLines(first) : inlineCommands(inline);
-  if (parts.some((part) => PLACEHOLDER.test(part) || NOT_A_CHECK.test(part))) return '';
+  if (parts.some((part) => PLACEHOLDER.test(part) || NOT_A_CHECK.test(part) || STRAYS.test(part))) return '';
   return parts
     .map((part) => (parts.length > 1 && /;|\|\|/.test(part) ? `{ ${part.replace(/;$/, '')}; }` : part))
     .join(' && ');

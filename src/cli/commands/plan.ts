@@ -3,8 +3,10 @@ import { hasErrors } from '../../program/problem.ts';
 import { inspectPlan, planTemplate, type PlanView } from '../../runs/plan.ts';
 import { counted } from '../format-counts.ts';
 import { printProblems, shortPath } from '../format-problems.ts';
-import { printTable } from '../format-run.ts';
+
 import { inert, printJson, stderr, stdout } from '../terminal.ts';
+
+const MAX_TITLE = 100;
 
 export function plan(file: string | undefined, options: { json?: boolean; template?: boolean }) {
   if (options.template) {
@@ -22,18 +24,7 @@ export function plan(file: string | undefined, options: { json?: boolean; templa
 
 function printPlan(file: string, { format, tasks, waves, problems }: PlanView) {
   const open = tasks.filter(({ done }) => !done);
-  if (tasks.length > 0) {
-    const rows = tasks.map(({ id, done, title, depends_on, stack, files }) => [
-      id,
-      done ? 'done' : 'open',
-      title,
-      depends_on.join(', ') || '-',
-      stack,
-      files.length > 1 ? `${files[0]} +${files.length - 1}` : (files[0] ?? '-'),
-    ]);
-    printTable(stdout, ['TASK', 'STATE', 'TITLE', 'AFTER', 'STACK', 'FILES'], rows);
-    stdout.line();
-  }
+  if (tasks.length > 0) printTasks(tasks);
   printSection(
     'Side by side',
     waves.filter((ids) => ids.length > 1).map((ids) => ids.join(', ')),
@@ -49,6 +40,25 @@ function printPlan(file: string, { format, tasks, waves, problems }: PlanView) {
   if (errors > 0) return stderr.line(`${stderr.paint('red', '✗')} ${shortPath(file)}: ${counted(errors, 'error')}`);
   const summary = `${counted(tasks.length, 'task')}, ${open.length} open (${format} format)`;
   stdout.line(`${stdout.paint('green', '✓')} ${shortPath(file)}: ${summary}`);
+}
+
+/** A row for each task, and under an open task's title what decides when it runs. */
+function printTasks(tasks: PlanView['tasks']) {
+  const width = Math.max('TASK'.length, ...tasks.map(({ id }) => id.length));
+  const row = (id: string, state: string, text: string) => `${id.padEnd(width)}  ${state.padEnd(5)}  ${text}`;
+  stdout.line(stdout.paint('dim', row('TASK', 'STATE', 'TITLE')));
+  for (const { id, done, title, depends_on, stack, files } of tasks) {
+    stdout.line(
+      inert(row(id, done ? 'done' : 'open', title.length > MAX_TITLE ? `${title.slice(0, MAX_TITLE - 1)}…` : title)),
+    );
+    const details = [
+      `files: ${files.join(', ') || 'none named, so it runs alone'}`,
+      depends_on.length > 0 && `after: ${depends_on.join(', ')}`,
+      stack !== 'general' && `stack: ${stack}`,
+    ];
+    for (const detail of done ? [] : details) if (detail) stdout.line(stdout.paint('dim', row('', '', `  ${detail}`)));
+  }
+  stdout.line();
 }
 
 function printSection(heading: string, lines: string[]) {
