@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { Context } from '@temporalio/activity';
 import { GatewalkError, messageOf } from '../src/program/errors.ts';
-import type { Ending, Report, StepCall } from '../src/program/messages.ts';
+import type { Ending, Outcome, Report, StepCall } from '../src/program/messages.ts';
 import type { StepEnd } from '../src/program/record.ts';
 import type { Spec, StepData } from '../src/program/specs.ts';
 import type { Cause } from '../src/program/state.ts';
@@ -40,7 +40,7 @@ export async function fault(store: RunStore, cause: Cause, message: string, unti
 }
 
 /** An outcome that the engine itself has words for. */
-export async function outcomeOf(store: RunStore, outcome: string, text: string, outputs = {}): Promise<Ending> {
+export async function outcomeOf(store: RunStore, outcome: string, text: string, outputs = {}): Promise<Outcome> {
   return {
     kind: 'outcome',
     outcome,

@@ -22,7 +22,9 @@ type CommandStep = StepContext<CommandSpec>;
 
 const TIMINGS = /\d{1,2}:\d\d:\d\d|(?<![\d.])\d+(?:\.\d+)? ?(?:ms|s|secs?|seconds?)\b|(?<=duration(?:_ms)?:? )[\d.]+/gi;
 
-const firstLine = ({ script }: CommandSpec) => script.replace(/^#!.*/, '').trim().replace(/\n.*/s, ' …').slice(0, 200);
+/** A comment on top is the script's title. */
+const firstLine = ({ script }: CommandSpec) =>
+  /^# (.{1,200})/.exec(script)?.[1] ?? script.replace(/^#!.*/, '').trim().replace(/\n.*/s, ' …').slice(0, 200);
 
 export const commandWork: Work<CommandSpec> = {
   label: ({ spec }) => firstLine(spec),

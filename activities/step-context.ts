@@ -5,6 +5,7 @@ import type { RunContext, Spec } from '../src/program/specs.ts';
 import type { Environment } from '../src/store/environments.ts';
 import type { RunStore } from '../src/store/store.ts';
 import { placeValues, render, type Values } from '../src/templates/render.ts';
+import { settleSpec } from '../src/templates/settle.ts';
 import { runValues } from '../src/templates/step-values.ts';
 import { reflogMark } from '../src/workspace/boundary.ts';
 import { withoutRepository } from '../src/workspace/git.ts';
@@ -58,7 +59,7 @@ export async function loadStep<S extends Spec>(dependencies: Dependencies, call:
   };
   return {
     call,
-    spec,
+    spec: settleSpec(spec, values),
     store,
     manifest,
     context,
@@ -81,5 +82,6 @@ export const stepEnvironment = ({ call, manifest, env, cwd }: StepContext): Envi
   PWD: cwd,
   GATEWALK_RUN: call.run,
   GATEWALK_STEP: call.id,
+  GATEWALK_CHECKOUT: manifest.projectDir,
   GATEWALK_ARTIFACT_DIR: manifest.artifactDir,
 });

@@ -1,5 +1,5 @@
 import { relative } from 'node:path';
-import { matcherFor } from '../src/guards/globs.ts';
+import { outOfScopeTest, withStrays } from '../src/guards/scope.ts';
 import type { Ending, Outcome } from '../src/program/messages.ts';
 import { own } from '../src/program/own.ts';
 import { OUT_OF_SCOPE } from '../src/program/program.ts';
@@ -75,21 +75,23 @@ export async function applyScope(
 ): Promise<Ending> {
   const strays = before?.tree && tree ? await straysOf(step, before.tree, tree, output) : [];
   if (strays.length === 0) return { ...draft, kind: 'outcome', data: await step.store.put(draft.data) };
-  const paths = strays.map(({ path }) => path);
-  const complaint = `These files may not be changed by this stage. Put them back as they were:\n${paths
-    .slice(0, 200)
-    .map((path) => `- ${path}`)
-    .join('\n')}`;
-  const feedback = `${complaint}\n\nOtherwise it ended in "${draft.outcome}":\n\n${draft.data.feedback}`;
-  const data: StepData = { ...draft.data, feedback, strays, outputs: { ...draft.data.outputs, out_of_scope: paths } };
+  const data = {
+    ...withStrays(
+      draft,
+      strays.map(({ path }) => path),
+    ),
+    strays,
+  };
   return { ...draft, kind: 'outcome', outcome: OUT_OF_SCOPE, data: await step.store.put(data) };
 }
 
 async function straysOf(step: RuledStep, from: string, to: string, output: string | undefined) {
   const { spec, workspace, call, store, cwd } = step;
   if (!workspace || (!spec.scope && spec.protect.length === 0)) return [];
-  const inScope = spec.scope ? matcherFor(globsOf(spec.scope, step)) : () => true;
-  const isProtected = matcherFor(globsOf(spec.protect, step));
+  const isOutOfScope = outOfScopeTest({
+    scope: spec.scope && globsOf(spec.scope, step),
+    protect: globsOf(spec.protect, step),
+  });
   const isOwn = (path: string) => output !== undefined && `${path}/`.startsWith(`${relative(cwd, output)}/`);
 
   // What the last round left out of scope is part of this round's starting tree, and would pass unseen.
@@ -100,9 +102,7 @@ async function straysOf(step: RuledStep, from: string, to: string, output: strin
   const strays = [];
   for (const tree of new Set([from, ...origins.values()])) {
     const paths = (await workspace.changes(tree, to)).filter((path) => (origins.get(path) ?? from) === tree);
-    strays.push(
-      ...paths.filter((path) => !isOwn(path) && (isProtected(path) || !inScope(path))).map((path) => ({ path, tree })),
-    );
+    strays.push(...paths.filter((path) => !isOwn(path) && isOutOfScope(path)).map((path) => ({ path, tree })));
   }
   return strays;
 }

@@ -13,7 +13,7 @@ export const commit: Work<CommitSpec> = {
   run(step, attend) {
     const { spec, store, values, context, call } = step;
     const { workspace, start } = committable(step);
-    const outputs = (sha: string) => ({ commit: sha, branch: start.branch });
+    const outputs = (sha: string, { commit: parent }: Head) => ({ commit: sha, parent, branch: start.branch });
 
     return launchOnce<{ tree: string; head: Head }>(step, attend, {
       async plan() {
@@ -27,7 +27,7 @@ export const commit: Work<CommitSpec> = {
         const objection = await objectionTo(workspace.git, head.commit, tree);
         if (objection) return end('fail', objection);
         return (await treeOf(workspace.git, head.commit)) === tree
-          ? end('pass', 'There was nothing to commit.', outputs(head.commit))
+          ? end('pass', 'There was nothing to commit.', outputs(head.commit, head))
           : before;
       },
 
@@ -47,7 +47,7 @@ export const commit: Work<CommitSpec> = {
           return {
             before,
             tree,
-            ending: await outcomeOf(store, 'pass', `Committed ${sha.slice(0, 12)}.`, outputs(sha)),
+            ending: await outcomeOf(store, 'pass', `Committed ${sha.slice(0, 12)}.`, outputs(sha, before.head)),
           };
         const hooked = `A git hook changed ${listPaths(altered)}, so nothing was committed.\n\n${output}`.trim();
         const refused =

@@ -60,7 +60,7 @@ export const reset: Work<{ kind: 'reset' }> = {
 };
 
 /** How the workspace stood before that step or, if it was skipped, before the next round of its stage that ran. */
-async function standingBefore(store: RunStore, target: string): Promise<Standing | undefined> {
+export async function standingBefore(store: RunStore, target: string): Promise<Standing | undefined> {
   const cut = target.lastIndexOf('#') + 1;
   const isAtOrAfter = (step: string) =>
     step.startsWith(target.slice(0, cut)) && parseInt(step.slice(cut)) >= Number(target.slice(cut));

@@ -51,6 +51,7 @@ export function commandLine() {
       .option('-v, --var <name=value...>', 'set variables')
       .option('--var-file <name=file...>', 'set variables from files')
       .option('--task-file <file>', 'read the task from a file')
+      .option('--plan <file>', 'a plan that is already written, as the variable "plan"')
       .addOption(new Option('--runtime <name>', 'what plays the agents (default: claude)').choices(RUNTIMES))
       .option('--scenario <file>', 'script the agents from this file, and call no model')
       .addOption(new Option('--workspace <kind>', "in place of the pipeline's own").choices(['in_place', 'worktree']))
@@ -130,6 +131,7 @@ export function commandLine() {
   program.commandsGroup('Author:');
   add('test [files...]', 'run scripted cases through a pipeline, with no engine and no model')
     .option('-d, --project-dir <dir>', 'the project (default: here)')
+    .option('--coverage', 'fail unless the cases take every route and every choice')
     .action(lazy(() => import('./commands/test.ts'), 'test'));
   add('graph [name]', 'print a pipeline as a Mermaid flowchart')
     .option('-f, --file <file>', "the pipeline's file, in place of its name")

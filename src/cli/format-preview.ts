@@ -23,6 +23,7 @@ function factsOf(stage: StagePreview): Fact[] {
     case 'agent':
       return [
         ['agent', stage.agent],
+        ['or', stage.others],
         ['model', stage.model ?? 'default'],
         ['effort', stage.effort ?? 'default'],
         ['tools', `${stage.tools.join(', ') || 'none'}${stage.readOnly ? ' (read-only)' : ''}`],
@@ -98,5 +99,6 @@ export function printPreview({ line, paint }: Screen, preview: Preview) {
   printFact('  ', ['budget_usd', preview.budgetUsd?.toString()]);
   for (const stage of preview.stages) printStage(stage, '');
   for (const stage of preview.post) printStage(stage, '', ', once the run has passed or failed');
+  for (const notice of preview.notices) line(`\n${inert(notice)}`);
   line(`\n${describeBound(preview.dispatches)}`);
 }

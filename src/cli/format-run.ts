@@ -1,5 +1,5 @@
 import { cost, dollars, elapsed } from '../program/measures.ts';
-import type { StageStatus } from '../program/state.ts';
+import { isStepOf, type StageStatus } from '../program/state.ts';
 import type { RunStatus } from '../program/summary.ts';
 import type { FeedEvent } from '../runs/feed.ts';
 import type { GateView, RunView } from '../runs/view.ts';
@@ -79,7 +79,7 @@ export function printHowToAnswer(out: Screen, { id, gates }: RunView, gate: Gate
   const which = gates.length > 1 ? ` --gate '${gate.id}'` : '';
   for (const choice of gate.choices) {
     const command = ['approve', 'reject'].includes(choice) ? `${choice} ${id}` : `answer ${id} ${quoted(choice)}`;
-    const feedback = ['reject', 'retry'].includes(choice) ? ' --feedback "…"' : '';
+    const feedback = ['reject', 'retry', 'feedback', 'answer', 'escalate'].includes(choice) ? ' --feedback "…"' : '';
     out.line(`  ${out.paint('cyan', `gatewalk ${command}${which}${feedback}`)}`);
   }
 }
@@ -96,7 +96,10 @@ function headline(out: Screen, view: RunView) {
   return `${marked(out, status, state)}  ${inert(pipeline)} ${id}  ${out.paint('dim', cost(view))}`;
 }
 
-function printReason(out: Screen, { id, status, reason, waivers, stages, branch, workspace, projectDir }: RunView) {
+function printReason(
+  out: Screen,
+  { id, status, reason, reports, waivers, stages, branch, workspace, projectDir }: RunView,
+) {
   const failed = stages.filter((stage) => stage.status === 'failed').map(({ name }) => name);
   if (status === 'passed' && failed.length > 0)
     out.line(`  Failed, without failing the run: ${inert(failed.join(', '))}`);
@@ -106,14 +109,21 @@ function printReason(out: Screen, { id, status, reason, waivers, stages, branch,
     );
   }
   if (waivers.length > 0) out.line(`  Waived: ${inert(waivers.join(', '))}`);
+  // A report that says why has said all, and a resume would only say it again.
+  if (reason && reports.some(({ stage }) => isStepOf(reason.step ?? '', stage.replace(/.*\./, '')))) return;
   if (reason) out.line(`  ${inert([reason.step, reason.message].filter(Boolean).join(': ')).replaceAll('\n', '\n  ')}`);
   if (reason?.details) printExcerpt(out, reason.details, `gatewalk logs ${id}`);
   if (status === 'paused' || status === 'failed')
     out.line(`  Go on with: ${out.paint('cyan', `gatewalk resume ${id}`)}`);
 }
 
+function printReports(out: Screen, { reports }: RunView) {
+  for (const { stage, text } of reports) out.line(`\n${out.paint('dim', `From ${stage}:`)}\n${inert(text)}\n`);
+}
+
 /** How a run ended, or what it waits for. */
 export function printOutcome(out: Screen, view: RunView) {
+  printReports(out, view);
   out.line(headline(out, view));
   printReason(out, view);
   for (const gate of view.gates) printGate(out, view, gate);
@@ -136,6 +146,7 @@ export function printStatus(out: Screen, view: RunView) {
     if (isWaiting)
       out.line(`  ${inert(`${id}: ${problem}`)}\n  It is tried again at ${new Date(retryAt).toLocaleString()}.`);
   }
+  printReports(out, view);
   printReason(out, view);
   for (const gate of view.gates) printGate(out, view, gate);
 }

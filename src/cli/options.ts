@@ -19,6 +19,7 @@ export interface PipelineOptions extends Reporting {
   var?: string[];
   varFile?: string[];
   taskFile?: string;
+  plan?: string;
   runtime?: string;
   scenario?: string;
   workspace?: RunRequest['workspace'];
@@ -74,6 +75,7 @@ export function toRequest(words: (string | undefined)[], options: PipelineOption
     artifactDir,
     variables,
     variableFiles,
+    plan: options.plan,
     scenario,
     workspace,
     headless,

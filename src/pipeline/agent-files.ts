@@ -10,6 +10,7 @@ import {
 import { applyOverlay, overlayTag, strayTag } from '../agents/overlay.ts';
 import { KNOWN_TOOLS, toolName } from '../agents/tools.ts';
 import { messageOf } from '../program/errors.ts';
+import type { RoleSource } from '../program/specs.ts';
 import { nearest, suggest } from '../templates/suggest.ts';
 import type { Compilation } from './compilation.ts';
 import { EFFORTS } from './fields.ts';
@@ -18,7 +19,7 @@ import type { At } from './yaml-file.ts';
 
 export interface Agent extends Omit<AgentFile, 'body'> {
   /** The parts of its system prompt, each with the file it came from. */
-  role: { text: string; at: Place }[];
+  role: { text: string; at: Place; sources: RoleSource[] }[];
 }
 
 /** One file of a prompt. */
@@ -35,7 +36,8 @@ export function loadAgent(
   at: At,
   compilation: Compilation,
 ): Agent | undefined {
-  const files = findAgent(name, operation, compilation.agentFolders, compilation.projectDir);
+  const found = findAgent(name, operation, compilation.agentFolders, compilation.projectDir);
+  const files = compilation.dialect?.rebase(name, 'agent', found) ?? found;
   if (files.length === 0) {
     const likely = nearest(name, compilation.agentFolders.flatMap(agentsIn));
     const fix = likely
@@ -66,7 +68,8 @@ export function loadAgent(
 }
 
 export function loadBlock(name: string, source: string, namedAt: Place, compilation: Compilation) {
-  const files = findBlock(name, compilation.agentFolders);
+  const found = findBlock(name, compilation.agentFolders);
+  const files = compilation.dialect?.rebase(name, 'block', found) ?? found;
   if (files.length > 0) {
     const layers = readLayers(files, namedAt, compilation, (text) => ({ matter: '', body: text.trim() }));
     return layers && promptOf(layers);
@@ -114,7 +117,10 @@ function promptOf(layers: Layer[]): Agent['role'][number] {
     for (const { message, near } of overlaid.warnings) at.warn(message, near);
     return overlaid.text;
   }, undefined);
-  return { text: text ?? '', at: placeAmong(layers, 'body') };
+  const sources = layers.toReversed().map(({ file, body }, index): RoleSource => {
+    return { file, how: index === 0 ? 'base' : (overlayTag(body) ?? 'replace'), text: body };
+  });
+  return { text: text ?? '', at: placeAmong(layers, 'body'), sources };
 }
 
 /** Reports in the file that has the text in question. */

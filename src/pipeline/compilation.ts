@@ -13,6 +13,8 @@ import type { At } from './yaml-file.ts';
 export interface Compilation {
   sources: Sources;
   config: Config;
+  /** Absent for a pipeline that is only drawn or played through, where every stage is taken to have what it needs. */
+  host?: Host;
   projectDir: string;
   pipelineDir: string;
   agentFolders: string[];
@@ -30,6 +32,10 @@ export interface Compilation {
     count: number;
     stages: KnownStage[];
     needsPerson?: string;
+    /** The stages that are known at launch never to run. */
+    off: Set<string>;
+    /** What the user is told as the run starts. */
+    notices: Set<string>;
     /** A flow's agents may never commit. */
     hasFlow?: boolean;
     handoffs: { file: string; variables: string[] }[];
@@ -43,6 +49,13 @@ export interface Compilation {
   keep(value: unknown): Digest;
 }
 
+/** What the compiler asks of the repository and the machine. */
+export interface Host {
+  /** Whether the file is just as HEAD has it. */
+  isCommitted(file: string): boolean;
+  cannotPublish(remote: string): { why: string; fix: string } | undefined;
+}
+
 /** What a pipeline that was translated from a worca flow does in worca's way. */
 export interface Dialect {
   /** These take the place of the usual ones. */
@@ -51,6 +64,8 @@ export interface Dialect {
   /** What a name in an agent file or a block stands for. `native` looks up one of Gatewalk's own. */
   resolve(mention: Mention, at: Place, native: (name: string) => Template | undefined): Template | undefined;
   missingBlock(name: string, source: string, at: Place): void;
+  /** The files that an agent or a block is made of, given those that were found. */
+  rebase(name: string, kind: 'agent' | 'block', found: string[]): string[];
   /** The tool rules of an agent, given those that its file lists. */
   toolsOf(agent: string, listed: string[] | undefined): string[];
 }
@@ -80,6 +95,8 @@ export interface Setting {
   seesItem?: boolean;
   /** The fields that the items have, where the list is written in the file. */
   itemFields?: string[];
+  /** Otherwise, the reference to the list. */
+  itemSource?: string;
   /** Whether other steps may run beside it. */
   isConcurrent?: boolean;
 }
@@ -123,6 +140,10 @@ export interface Declaration {
   routes?: WrittenRoutes;
   /** Whether `status == skipped` holds once it is waived, as it does in CCCP. */
   waiverIsSkip?: boolean;
+  /** Set if the project lacks what it needs. It is then skipped, and the user is told this. */
+  lack?: string;
+  /** For a committed plan: its tasks' commands, which are known once it is built. */
+  commands?: string[];
   /** Whether no stage may follow it. */
   isLast?: boolean;
   /** The file that it writes, as written. */
@@ -155,6 +176,8 @@ export interface StageSource extends Written {
 export interface StageScope {
   prose(text: string, at: Place): Template;
   path(text: string, at: Place): Template;
+  /** One value, whose braces may be left out. */
+  reference(text: string, at: Place): Template;
   /** An agent file's body, where only `{{name}}` is read, and only if the name is known. */
   role(text: string, at: Place): Template;
   /** A path to a file that must be there by the time that the stage runs. An optional one only gets a warning. */
@@ -172,6 +195,8 @@ export interface StageScope {
   isVariable(name: string): boolean;
   /** The template's text, if it is known at launch. */
   known(template: Template): string | undefined;
+  /** Whether its `when` is known at launch not to hold. */
+  isOff: boolean;
   /** The stages before this one. */
   earlier(): KnownStage[];
   /** The named stage. It reports one that does not exist, or cannot have run by now. */

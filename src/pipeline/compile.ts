@@ -8,7 +8,7 @@ import type { RunContext } from '../program/specs.ts';
 import { digestOf } from '../store/digest.ts';
 import { libraryPath } from '../store/package.ts';
 import { placeValues } from '../templates/render.ts';
-import type { Compilation } from './compilation.ts';
+import type { Compilation, Host } from './compilation.ts';
 import { namedCheck, projectOf, readConfig, type Config } from './config.ts';
 import { compileGuards } from './guards-config.ts';
 import { compileFile, readPipeline, type PipelineFile } from './pipeline-file.ts';
@@ -41,6 +41,7 @@ export interface CompileOptions extends Launch {
   headless?: boolean;
   /** Set by `check`, which has no run whose variables could be missing. */
   unbound?: boolean;
+  host?: Host;
   /** Set for the pipeline that a handoff names. */
   isNext?: boolean;
 }
@@ -53,6 +54,8 @@ export interface Compiled {
   project: string;
   artifactDir: string;
   budgetUsd?: number;
+  /** What the user is told as the run starts. */
+  notices: string[];
 }
 
 /** Files to a program. Every problem is reported, and there is a program only if none is an error. */
@@ -87,10 +90,11 @@ function compilePipeline(pipeline: PipelineFile, options: CompileOptions, config
   const workspace = options.workspace ?? pipeline.workspace;
   const artifactDir = artifactDirOf(options, config, workspace, { project, pipeline_name: name });
   const values = new Map<Digest, unknown>();
-  const found: Compilation['found'] = { count: 0, stages: [], handoffs: [] };
+  const found: Compilation['found'] = { count: 0, stages: [], handoffs: [], off: new Set(), notices: new Set() };
   const shared = {
     sources,
     config,
+    host: options.host,
     projectDir,
     cwd: options.cwd ?? projectDir,
     agentFolders: agentFolders(options, config),
@@ -115,7 +119,7 @@ function compilePipeline(pipeline: PipelineFile, options: CompileOptions, config
   );
 
   const named = (type: string) => found.stages.filter((stage) => stage.type === type).map((stage) => stage.name);
-  const ships = { commit: named('commit').length > 0, pr: named('pr').length > 0 };
+  const ships = { commit: named('commit').length > 0, pr: named('pr').some((each) => !found.off.has(each)) };
   const denied = [...config.guards.deny_commands, ...(found.hasFlow ? [NO_COMMIT] : [])];
   const context: RunContext = {
     variables: given,
@@ -152,6 +156,7 @@ function compilePipeline(pipeline: PipelineFile, options: CompileOptions, config
     project,
     artifactDir,
     budgetUsd: pipeline.budget_usd,
+    notices: [...found.notices],
   };
   return { compiled, handoffs: found.handoffs };
 }

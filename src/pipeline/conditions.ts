@@ -1,19 +1,37 @@
 import type { Task } from '../program/program.ts';
 import type { Condition, ConditionSpec } from '../program/specs.ts';
 import { parseCondition } from '../templates/condition.ts';
+import { holds } from '../templates/render.ts';
 import { suggest } from '../templates/suggest.ts';
 import type { StageScope } from './compilation.ts';
+import type { Declared } from './declare.ts';
 import type { Namespace } from './names.ts';
 import type { Place } from './sources.ts';
-import type { At } from './yaml-file.ts';
 
 const STATUSES = ['passed', 'failed', 'skipped', 'waived'];
 
-/** Compiles a stage's `when` to the action that decides it. */
-export function compileWhen(conditions: string[], at: At, scope: StageScope, namespace: Namespace): Task {
-  const all = conditions.flatMap((text, index) => compileCondition(text, at.in(index), scope, namespace) ?? []);
-  const spec = namespace.compilation.keep({ kind: 'condition', all } satisfies ConditionSpec);
-  return { kind: 'action', spec, reads: scope.reads(), retries: 0, quick: true };
+const NEVER: Condition = { value: ['available'], negated: true, equals: ['available'] };
+
+/** Compiles a stage's `when` to the action that decides it. A stage that lacks what it needs is never run. */
+export function compileWhen({ common, lack, at }: Declared, scope: StageScope, namespace: Namespace) {
+  const { keep, found } = namespace.compilation;
+  const written = (common.when ?? []).flatMap(
+    (text, index) => compileCondition(text, at.in('when', index), scope, namespace) ?? [],
+  );
+  const isUnwanted = written.some((condition) => {
+    const value = scope.known(condition.value);
+    return value !== undefined && !holds({ ...condition, value: [value] }, {});
+  });
+  if (lack && !isUnwanted) found.notices.add(lack);
+  const all = lack ? [...written, NEVER] : written;
+  const decide = (): Task => ({
+    kind: 'action',
+    spec: keep({ kind: 'condition', all } satisfies ConditionSpec),
+    reads: scope.reads(),
+    retries: 0,
+    quick: true,
+  });
+  return { when: all.length > 0 ? decide() : undefined, isOff: isUnwanted || lack !== undefined };
 }
 
 function compileCondition(

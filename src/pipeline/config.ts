@@ -4,6 +4,7 @@ import { own } from '../program/own.ts';
 import type { RunContext } from '../program/specs.ts';
 import { isFile } from '../store/read-text.ts';
 import { suggest } from '../templates/suggest.ts';
+import { detectProject } from './detect.ts';
 import { fields, filled, list, map, NAME, oneOf, readFields } from './fields.ts';
 import { guardsSchema } from './guards-config.ts';
 import { mcpProfilesSchema } from './mcp-profiles.ts';
@@ -13,6 +14,9 @@ import { readYaml, type At } from './yaml-file.ts';
 
 /** The project's own instructions to its agents must hold in a worktree, committed or not. */
 const ALWAYS_COPIED = ['CLAUDE.md', 'CLAUDE.local.md', '.claude', '.mcp.json'];
+
+/** The library's agents ask for these: one for planning and its review, and one for building and checking. */
+const MODELS = { strong: 'opus', fast: 'sonnet' };
 
 const pattern = (...names: string[]) =>
   filled.refine(
@@ -42,7 +46,7 @@ const commitSchema = fields({
 });
 
 export const configSchema = fields({
-  checks: map(filled, NAME).default({}),
+  checks: map(filled, NAME).optional(),
   base: filled.regex(/^[^-\s]\S*$/, "Write a branch's name.").optional(),
   remote: filled.regex(/^[^-\s]\S*$/, "Write a remote's name.").default('origin'),
   protect: list(filled).default([]),
@@ -51,21 +55,36 @@ export const configSchema = fields({
   guards: guardsSchema.prefault({}),
   mcp_profiles: mcpProfilesSchema.default({}),
   default_mcp_profile: filled.optional(),
-  models: map(filled).default({}),
+  models: map(filled)
+    .transform((models): Record<string, string> => ({ ...MODELS, ...models }))
+    .prefault({}),
   agent_paths: list(filled).default([]),
   artifact_dir: pattern('project', 'pipeline_name').optional(),
   permission_mode: oneOf(['dontAsk', 'default', 'acceptEdits', 'bypassPermissions', 'auto']).optional(),
   claude_config_dir: filled.optional(),
 });
 
-export type Config = z.output<typeof configSchema> & { at?: At };
+export type Config = z.output<typeof configSchema> & { at?: At; checks: Record<string, string>; isDetected?: boolean };
 
+/** A project that names no checks gets those that its files suggest, and the set-up that they need. */
 export function readConfig(projectDir: string, sources: Sources): Config {
+  const config = readWritten(projectDir, sources);
+  if (config.checks) return { ...config, checks: config.checks };
+  const { checks, setup } = detectProject(projectDir);
+  return {
+    ...config,
+    checks,
+    isDetected: true,
+    worktree: { ...config.worktree, setup: config.worktree.setup ?? setup },
+  };
+}
+
+function readWritten(projectDir: string, sources: Sources): z.output<typeof configSchema> & { at?: At } {
   const file = ['gatewalk.yaml', 'gatewalk.yml', 'cccp.yaml'].map((name) => join(projectDir, name)).find(isFile);
   const yaml = file ? readYaml(file, sources) : undefined;
   const config = yaml && readFields(configSchema, yaml.value ?? {}, yaml.at);
   if (!yaml || !config) return configSchema.parse({});
-  for (const [name, script] of Object.entries(config.checks)) checkScript(script, yaml.at.in('checks', name));
+  for (const [name, script] of Object.entries(config.checks ?? {})) checkScript(script, yaml.at.in('checks', name));
   if (config.worktree.setup) checkScript(config.worktree.setup, yaml.at.in('worktree', 'setup'));
   return { ...config, at: yaml.at };
 }

@@ -23,7 +23,7 @@ export interface Declared extends Declaration {
 }
 
 const UNREADABLE = {
-  common: { on: {}, post: false, variables: {} },
+  common: { on: {}, post: false, show: false, variables: {} },
   declaration: { outputs: [], access: 'writes' as const, mentions: [], build: () => undefined },
 };
 

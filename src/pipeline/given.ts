@@ -25,13 +25,16 @@ export function checkGiven(
         ? 'Give it after the pipeline, as in: gatewalk run NAME "the task"'
         : isIncluded
           ? 'Give it under "variables", in the stage that includes this file.'
-          : `Give it with --var ${name}=VALUE`;
+          : `Give it with ${name === 'plan' ? '--plan FILE' : `--var ${name}=VALUE`}`;
     at?.error(`"${name}" needs a value. ${how}`, `{${name}}`);
   }
   if (isIncluded) return;
   for (const name of Object.keys(given).filter((each) => !used.has(each) && !declared.includes(each))) {
     const meant = nearest(name, declared);
     if (meant) variables.at.in(meant).key.error(`--var ${name} is not a variable. Did you mean "${meant}"?`);
+    else if (name === 'plan')
+      variables.at.key.error('A plan was given, but no stage reads {plan}. "sdd" and "flow" take one.');
+    else if (name === 'task' && 'plan' in given) continue;
     else if (!compilation.found.stages.some(({ type }) => type === 'pipeline'))
       variables.at.key.warn(
         name === 'task' ? 'A task was given, but no stage reads {task}.' : `Nothing reads --var ${name}.`,

@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import { CORRECTIONS } from '../program/messages.ts';
 import { own } from '../program/own.ts';
 import { MAX_TEXT_BYTES, type Template } from '../program/specs.ts';
 import { parseTemplate, pathsIn, type Mention } from '../templates/parse.ts';
@@ -11,7 +12,7 @@ import type { Place } from './sources.ts';
 import type { At } from './yaml-file.ts';
 
 export const COMMON_OUTPUTS = ['outcome', 'status', 'summary', 'feedback'];
-const RUN_VALUES = ['run.id', 'run.feedback', 'run.waivers', 'iteration'];
+const RUN_VALUES = ['run.id', 'run.feedback', CORRECTIONS, 'run.waivers', 'iteration', 'trigger'];
 const MAX_VARIABLE_DEPTH = 32;
 /** What a reference counts for against the size limit. */
 const REFERENCE_WEIGHT = 64;
@@ -36,7 +37,7 @@ export interface Namespace {
 type Style = 'prose' | 'path' | 'role';
 
 /** Resolves names as the stage at `index` sees them. The file's own variables are expanded in place. */
-export function scopeFor(namespace: Namespace, index: number, setting: Setting): StageScope {
+export function scopeFor(namespace: Namespace, index: number, setting: Setting, isOff = false): StageScope {
   const { compilation, variables, given, bound, place, stages } = namespace;
   const local = setting.variables;
   const stageDir = [
@@ -123,6 +124,7 @@ export function scopeFor(namespace: Namespace, index: number, setting: Setting):
   }
 
   function runValue({ name, source, guarded }: Mention, at: Place, style: Style): Template | undefined {
+    if (name === CORRECTIONS) reads.add(name);
     if (RUN_VALUES.includes(name)) return [{ path: name.split('.') }];
     const path = name.split('.');
     if (path[0] === 'item' && setting.seesItem) {
@@ -134,6 +136,8 @@ export function scopeFor(namespace: Namespace, index: number, setting: Setting):
     const [stageName = '', key, ...deeper] = path[0] === 'stages' && path.length > 2 ? path.slice(1) : path;
     const stage = stages.get(stageName);
     if (!stage || key === undefined) return undefined;
+    const member = stage.type === 'pipeline' && stage.index < index && deeper[0] && `${qualified(stageName)}.${key}`;
+    if (member) return includedValue(member, deeper, at, source);
     const keys = [...stage.outputs, ...COMMON_OUTPUTS];
     if (stage.outcomes && !keys.includes(key)) {
       // `{test.js}` in prose may well be a file's name, but that cannot be told from a mistake.
@@ -148,6 +152,16 @@ export function scopeFor(namespace: Namespace, index: number, setting: Setting):
       at.error(`"${stageName}" has not run yet when this is read. Move it earlier, or route back from it.`, source);
     }
     return [{ path: ['stages', qualified(stageName), key, ...deeper] }];
+  }
+
+  /** An output of a stage inside an included pipeline, as in `{release.build.summary}`. */
+  function includedValue(name: string, path: string[], at: Place, source: string): Template {
+    const stage = compilation.found.stages.find((each) => each.name === name);
+    const [key = '', keys] = [path[0], [...(stage?.outputs ?? []), ...COMMON_OUTPUTS]];
+    const names = compilation.found.stages.map((each) => each.name).filter((each) => each.includes('.'));
+    if (!stage) at.error(`"${name}" is not a stage.${suggest(name, names)}`, source);
+    else if (!keys.includes(key)) at.error(`"${name}" has no output "${key}".${suggest(key, keys)}`, source);
+    return [{ path: ['stages', name, ...path] }];
   }
 
   function unknown({ name, source, doubled, guarded }: Mention, at: Place, style: Style): Template | undefined {
@@ -182,6 +196,7 @@ export function scopeFor(namespace: Namespace, index: number, setting: Setting):
   const scope: StageScope = {
     prose: styled('prose'),
     path: styled('path'),
+    reference: (text, at) => scope.path(text.includes('{') ? text : `{{${text.trim()}}}`, at),
     role: styled('role'),
     input: (text, at, isOptional = false) => checkInput(text, at, isOptional, scope, compilation),
     isPromised: (written, path) =>
@@ -193,6 +208,7 @@ export function scopeFor(namespace: Namespace, index: number, setting: Setting):
       return Object.fromEntries(Object.entries(local).map(([name, { at }]) => [name, inner.prose(`{{${name}}}`, at)]));
     },
     stageDir,
+    isOff,
     qualified,
     inside() {
       const { last = index } = [...stages.values()].find((stage) => stage.index === index) ?? {};

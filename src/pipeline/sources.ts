@@ -47,6 +47,11 @@ export function createSources() {
       }
     },
 
+    /** For the problems of a file that is read by another parser. */
+    add(found: Problem[]) {
+      for (const problem of found.slice(0, MAX_PROBLEMS)) problems.set(JSON.stringify(problem), problem);
+    },
+
     digests: () => Object.fromEntries([...texts].map(([file, text]) => [file, digestOf(text)])),
 
     problems() {

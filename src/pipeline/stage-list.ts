@@ -118,10 +118,11 @@ export function compileStages(
 
   function build({ stages, marks, definitions }: RoutedList): Sequence {
     const built = stages.flatMap(({ stage, on, inside }): Stage[] => {
-      const { name, common, at } = stage;
-      const scope = () => scopeFor(namespace, first(stage), stage.setting);
-      const when = common.when && compileWhen(common.when, at.in('when'), scope(), namespace);
-      const node = stage.build(scope(), inside.map(build));
+      const { name, common } = stage;
+      const scope = (isOff?: boolean) => scopeFor(namespace, first(stage), stage.setting, isOff);
+      const { when, isOff } = compileWhen(stage, scope(), namespace);
+      if (isOff) compilation.found.off.add(compilation.prefix + name);
+      const node = stage.build(scope(isOff), inside.map(build));
       return node
         ? [
             {
@@ -130,6 +131,7 @@ export function compileStages(
               when,
               reset: marks.canReset ? resetAction(compilation) : undefined,
               on,
+              show: common.show || undefined,
               internal: stage.isGenerated || undefined,
             },
           ]

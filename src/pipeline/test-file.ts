@@ -67,7 +67,11 @@ export function readPlay(part: Part, value: unknown, at: At): Play | undefined {
       return read && { kind: 'command', code: read.exit_code, stdout: read.stdout, outputs: typedOutputs() };
     }
     case 'action': {
-      const schema = fields({ outcome: oneOf(part.outcomes).default('pass'), say: text.default(''), outputs });
+      const schema = fields({
+        outcome: oneOf(part.outcomes).default(part.outcomes[0]),
+        say: text.default(''),
+        outputs,
+      });
       const read = readFields(schema, isRecord(value) ? value : { outcome: value }, at);
       return read && { kind: 'action', ...read, outputs: typedOutputs() ?? {} };
     }

@@ -56,7 +56,11 @@ export interface Scope {
   latest?: Note;
   waivers: Waiver[];
   feedback: Note[];
+  /** Only for a step that has `CORRECTIONS` among its `reads`. */
+  corrections?: Note[];
 }
+
+export const CORRECTIONS = 'run.corrections';
 
 export interface Waiver {
   step: StepId;

@@ -47,6 +47,8 @@ export interface Task extends StepBase {
   retries: number;
   /** An action that needs only the store, and is over at once. */
   quick?: boolean;
+  /** Whether the findings that led to it are meant for the next agent. */
+  relays?: boolean;
   /** Of the steps that have this, one runs at a time. */
   exclusive?: boolean;
   /** Asked when the step was cut off, in place of running it again. */

@@ -7,6 +7,11 @@ export type ActionSpec =
   | CommitSpec
   | PullRequestSpec
   | HandoffSpec
+  | PlanSpec
+  | ChangesSpec
+  | MergeFindingsSpec
+  | ConfirmFixSpec
+  | ReviewReportSpec
   | { kind: 'worktree' }
   | { kind: 'reset' }
   | { kind: 'open_item' }
@@ -41,10 +46,31 @@ export interface TreeRules {
 
 export type JsonSchema = Record<string, unknown>;
 
-export interface AgentSpec extends TreeRules {
-  kind: 'agent';
+/** One file of an agent's role. */
+export interface RoleSource {
+  file: string;
+  how: 'base' | 'append' | 'replace';
+  text: string;
+}
+
+/** What an agent's file decides. */
+export interface Persona {
   agent: string;
   role: Template;
+  /** The lowest layer first. */
+  roleSources: RoleSource[];
+  tools: string[];
+  /** The only ones that it may use, if it has the tool at all. When absent, any. */
+  skills?: string[];
+  subagents?: string[];
+  model?: string;
+  effort?: string;
+}
+
+export interface AgentSpec extends TreeRules, Persona {
+  kind: 'agent';
+  /** Other agents that take its place, by a value in lower case. */
+  choice?: { by: Template; cases: Record<string, Persona> };
   task: { text: Template } | { file: Template };
   /** Said before the task, to an agent that plans or judges it and does not do it. */
   preface?: string;
@@ -67,12 +93,6 @@ export interface AgentSpec extends TreeRules {
   schema?: JsonSchema;
   /** Names, with a JSON pointer into the result that `schema` describes. */
   pointers: Record<string, string>;
-  tools: string[];
-  /** The only ones that it may use, if it has the tool at all. When absent, any. */
-  skills?: string[];
-  subagents?: string[];
-  model?: string;
-  effort?: string;
   maxTurns?: number;
   timeouts: Timeouts;
 }
@@ -82,6 +102,8 @@ export interface CommandSpec extends TreeRules {
   /** The project's check that this is. It is not run twice on one tree. */
   check?: string;
   script: string;
+  /** In place of `script`: a field of an item that the user wrote. */
+  scriptFrom?: Template;
   env: Record<string, Template>;
   /** Like `env`, but each variable holds the path of a file that holds the value. */
   envFiles: Record<string, Template>;
@@ -105,6 +127,46 @@ export interface HandoffSpec {
   file: Template;
   project?: Template;
   variables: Record<string, Template>;
+}
+
+export interface PlanSpec {
+  kind: 'read_plan';
+  file: Template;
+  /** A committed plan is read at launch, so that nothing in the run can change it. */
+  text?: string;
+}
+
+export interface ChangesSpec {
+  kind: 'read_changes';
+  base: Template;
+  exclude: Template[];
+  maxFiles?: number;
+  required: boolean;
+  patchFile: Template;
+}
+
+export interface MergeFindingsSpec {
+  kind: 'merge_findings';
+  /** Each reviewer's list. */
+  from: Record<string, Template>;
+}
+
+export interface ConfirmFixSpec {
+  kind: 'confirm_fix';
+  /** The stage that made the fix. */
+  fix: string;
+  tests: Template;
+  script: string;
+}
+
+export interface ReviewReportSpec {
+  kind: 'review_report';
+  findings: Template;
+  resolutions: Template;
+  /** Command stages. The last of them that ran counts. */
+  checks: string[];
+  subject: Template;
+  output: Template;
 }
 
 export interface CommitSpec {

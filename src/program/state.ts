@@ -25,6 +25,8 @@ export interface RunState {
   budget?: Budget;
   /** All feedback that people have given. */
   feedback: Note[];
+  /** The latest of the failing outcomes and of that feedback. */
+  corrections: Note[];
 }
 
 export interface Workspace {

@@ -6,6 +6,7 @@ import type { ItemsSpec } from '../program/specs.ts';
 import { digestOf } from '../store/digest.ts';
 import { homeDir } from '../store/home.ts';
 import { listItems } from '../templates/items.ts';
+import { hostOf } from './host.ts';
 import { toLaunch, type RunRequest } from './request.ts';
 
 export type { Bound };
@@ -13,11 +14,12 @@ export type { Bound };
 /** Stands for the id of a run that does not exist. */
 export const NO_RUN = 'RUN';
 
-/** Compiles a pipeline that is only looked at. With `unbound`, its variables need no values. */
-export function compileOnly(request: RunRequest, { unbound }: { unbound: boolean }) {
+/** Compiles a pipeline that is only looked at. With `unbound`, its variables need no values. With `imagined`, nothing is asked of the repository. */
+export function compileOnly(request: RunRequest, { unbound, imagined }: { unbound: boolean; imagined?: boolean }) {
   const launch = toLaunch(request);
   const ownArtifactDir = join(homeDir(), 'runs', NO_RUN, 'artifacts');
-  return { launch, ...compile({ ...launch, ownArtifactDir, headless: request.headless, unbound }) };
+  const host = imagined ? undefined : hostOf(launch.projectDir);
+  return { launch, ...compile({ ...launch, ownArtifactDir, headless: request.headless, unbound, host }) };
 }
 
 /** What a program's digests stand for, held in memory. */

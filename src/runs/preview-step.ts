@@ -19,9 +19,9 @@ export interface Foresight {
 }
 
 export type StepPreview = { outcomes: string[] } & (
-  | ({ type: 'agent'; role: string; prompt: string } & Pick<
+  | ({ type: 'agent'; role: string; prompt: string; others?: string } & Pick<
       AgentSpec,
-      'agent' | 'model' | 'effort' | 'tools' | 'readOnly'
+      'agent' | 'model' | 'effort' | 'tools' | 'readOnly' | 'roleSources'
     >)
   | { type: 'command'; check?: string; script: string; env: Record<string, string> }
   | { type: 'gate'; prompt: string; artifacts: string[]; headless?: string }
@@ -47,7 +47,8 @@ export async function previewStep(node: Step, foresight: Foresight): Promise<Ste
     };
   }
   if (spec.kind === 'agent') {
-    const { agent, model, effort, tools, readOnly, verdicts, schema } = spec;
+    const { agent, model, effort, tools, readOnly, verdicts, schema, roleSources, choice } = spec;
+    const others = Object.entries(choice?.cases ?? {}).filter(([, other]) => other.agent !== agent);
     return {
       type: 'agent',
       outcomes: verdicts ? Object.keys(verdicts) : ((schema && outcomesOf(schema)) ?? outcomes),
@@ -56,13 +57,18 @@ export async function previewStep(node: Step, foresight: Foresight): Promise<Ste
       effort,
       tools,
       readOnly,
+      others:
+        choice && others.length > 0
+          ? `by ${text(choice.by)}: ${others.map(([value, other]) => `${other.agent} for ${value}`).join(', ')}`
+          : undefined,
       role: text(spec.role),
+      roleSources,
       prompt: await firstPrompt(spec, foresight),
     };
   }
   if (spec.kind === 'command') {
     const env = Object.entries({ ...spec.env, ...spec.envFiles }).map(([name, value]) => [name, text(value)]);
-    const { check, script } = spec;
+    const [check, script] = [spec.check, spec.scriptFrom ? text(spec.scriptFrom) : spec.script];
     return { type: 'command', outcomes: ['pass', 'fail'], check, script, env: Object.fromEntries(env) };
   }
   if (spec.kind === 'commit') return { type: 'commit', outcomes, message: text(spec.message), requires: spec.requires };

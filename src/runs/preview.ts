@@ -18,6 +18,7 @@ export interface Preview {
   dispatches: Bound;
   stages: StagePreview[];
   post: StagePreview[];
+  notices: string[];
   warnings: Problem[];
 }
 
@@ -37,7 +38,7 @@ export interface RoutePreview extends Omit<Route, 'loop'> {
 
 /** With `unbound`, variables need no values. It needs no engine, and writes nothing. */
 export async function previewPipeline(request: RunRequest, { unbound = false } = {}): Promise<Preview> {
-  const { launch, compiled, problems } = compileOnly(request, { unbound });
+  const { launch, compiled, problems } = compileOnly(request, { unbound, imagined: unbound });
   if (!compiled) throw new InvalidPipelineError(problems);
   const { program, context } = compiled;
   const { projectDir } = launch;
@@ -52,6 +53,7 @@ export async function previewPipeline(request: RunRequest, { unbound = false } =
     dispatches: dispatchBound(compiled, foresight.store),
     stages: await previewStages(program.main.stages, foresight, program.main),
     post: await previewStages(program.post.stages, foresight),
+    notices: compiled.notices,
     warnings: problems,
   };
 }

@@ -17,6 +17,8 @@ export interface RunRequest {
   variables?: Record<string, string>;
   /** Variables whose values are in these files. */
   variableFiles?: Record<string, string>;
+  /** A file, whose whole path becomes the variable `plan`. Its title stands in for a task. */
+  plan?: string;
   scenario?: string;
   workspace?: WorkspaceKind;
   headless?: boolean;
@@ -50,19 +52,30 @@ function findPipeline(name: string, projectDir: string) {
   );
 }
 
+function readGiven(path: string) {
+  try {
+    return readText(path);
+  } catch (cause) {
+    throw new UsageError(`${path} ${messageOf(cause)}.`, { cause });
+  }
+}
+
 export function toLaunch(request: RunRequest): Launch {
   const given = resolve(request.projectDir ?? '.');
   if (!statSync(given, { throwIfNoEntry: false })?.isDirectory()) throw new UsageError(`There is no folder ${given}`);
   // git names folders by their real paths.
   const projectDir = realpathSync(given);
-  const fromFiles = Object.entries(request.variableFiles ?? {}).map(([name, path]) => {
-    try {
-      return [name, readText(path)] as const;
-    } catch (cause) {
-      throw new UsageError(`${path} ${messageOf(cause)}.`, { cause });
-    }
-  });
+  const fromFiles = Object.entries(request.variableFiles ?? {}).map(([name, path]) => [name, readGiven(path)] as const);
   const variables = { ...request.variables, ...Object.fromEntries(fromFiles) };
+  if (request.plan !== undefined) {
+    const plan = [resolve(request.plan), resolve(projectDir, request.plan)].find(isFile);
+    if (!plan)
+      throw new UsageError(
+        `There is no plan ${resolve(request.plan)}. To have one written: gatewalk run write-plan "the task"`,
+      );
+    variables.plan = plan;
+    variables.task ??= /^#+ +(?:Plan: *|Tasks: *)?(\S.*)/m.exec(readGiven(plan))?.[1]?.trim() ?? parse(plan).name;
+  }
   if (variables.task?.trim() === '') throw new UsageError('The task is empty.');
   return {
     file: findPipeline(request.pipeline, projectDir),

@@ -66,7 +66,7 @@ export async function planSite(session: Session, id: string, projectDir: string,
   if (!commits) return { kind: 'in_place', dir: projectDir, repository };
 
   const head = await settledHead(git);
-  const [loose] = await Promise.all([uncommitted(git, uncaptured), requireTools(session, git, context)]);
+  const [loose] = await Promise.all([uncommitted(git, uncaptured), requireIdentity(git, context)]);
   const start = { fork: head.commit, branch: branchOf(head), base: context.project.base ?? branchOf(head) };
   const ahead = context.ships.pr
     ? (await unpushedCommits(git, context.project.remote, head.commit, head.commit)).length
@@ -110,20 +110,11 @@ function refuseInPlace(loose: string[], { branch, base }: NonNullable<Repository
   }
 }
 
-async function requireTools({ env, cluster }: Session, git: Git, { ships, project }: RunContext) {
+async function requireIdentity(git: Git, { ships }: RunContext) {
   if (ships.commit && (await git.maybe(['var', 'GIT_COMMITTER_IDENT'])) === undefined) {
     throw new GatewalkError(
       'git does not know who you are, so it could not commit. Set user.name and user.email with git config.',
     );
-  }
-  if (!ships.pr) return;
-  if ((await git.maybe(['remote', 'get-url', project.remote])) === undefined) {
-    throw new GatewalkError(
-      `The repository has no remote "${project.remote}" to push to. Add it, or set "remote" in gatewalk.yaml.`,
-    );
-  }
-  if (!cluster.isOutside && !(await which('gh', { path: env.PATH, nothrow: true }))) {
-    throw new GatewalkError("A pr stage needs GitHub's gh on PATH. Install it, and run: gh auth login");
   }
 }
 

@@ -7,6 +7,7 @@ import { newRunId } from '../store/file-store.ts';
 import type { RunStore } from '../store/store.ts';
 import { execute, requireRuntime } from './execute.ts';
 import { findExecution } from './executions.ts';
+import { hostOf } from './host.ts';
 import { toLaunch, type RunRequest } from './request.ts';
 import type { Session } from './session.ts';
 import { abandonSite, planSite } from './site.ts';
@@ -14,7 +15,7 @@ import { abandonSite, planSite } from './site.ts';
 const WRITES_AT_ONCE = 50;
 
 export function compileOrThrow(options: CompileOptions): Compiled & { warnings: Problem[] } {
-  const { compiled, problems } = compile(options);
+  const { compiled, problems } = compile({ ...options, host: hostOf(options.projectDir) });
   if (!compiled) throw new InvalidPipelineError(problems);
   return { ...compiled, warnings: problems };
 }
@@ -44,6 +45,7 @@ export async function startRun(session: Session, request: RunRequest): Promise<{
   let site: Site | undefined;
   try {
     site = await planSite(session, id, launch.projectDir, compiled);
+    for (const notice of compiled.notices) session.notify(notice);
     const [digest, launchDigest] = await Promise.all([freeze(store, compiled), store.put(launch)]);
     const { projectDir } = launch;
     const place = { pipeline: program.name, project, projectDir, artifactDir, site };

@@ -1,3 +1,4 @@
+import { finalResults, flatten, liveSteps } from '../../workflows/interpreter/live-steps.ts';
 import { endStatus, initialState, transition, wantedCalls } from '../../workflows/interpreter/run.ts';
 import { summarise } from '../../workflows/interpreter/summarise.ts';
 import type { Compiled } from '../pipeline/compile.ts';
@@ -5,6 +6,7 @@ import type { Part, Play } from '../pipeline/test-file.ts';
 import type { StepCall } from '../program/messages.ts';
 import type { RunSummary } from '../program/summary.ts';
 import { NO_RUN, type MemoryStore } from './inspect.ts';
+import { LOOP_MARK, wayOf } from './test-coverage.ts';
 import { partName, type Script } from './test-script.ts';
 import { createStandIn, needsOf } from './test-step.ts';
 
@@ -28,6 +30,8 @@ export interface Played {
   /** How many plays each step was given. */
   turns: Map<string, number>;
   prompts: { name: string; text: string }[];
+  /** The outcomes that came up, as `wayOf` words them. */
+  ways: Set<string>;
 }
 
 /** Runs a script through the interpreter. Of the steps that could run at once, the first in the file goes first. */
@@ -49,6 +53,7 @@ export async function playCase(subject: Subject, script: Script, headless: boole
 
   let state = initialState(program, { id: NO_RUN, program: '', headless, workspace: { queue: '' } });
   let unscripted: Played['unscripted'];
+  const ways = new Set<string>();
   while (!endStatus(state)) {
     const call = wantedCalls(program, state).find((each) => each.node.kind !== 'gate' || playFor(each));
     if (!call) break;
@@ -62,6 +67,12 @@ export async function playCase(subject: Subject, script: Script, headless: boole
     if (play && call.automatic === undefined) turns.set(name, (turns.get(name) ?? 0) + 1);
     const report = { run: call.run, step: call.id, attempt: call.attempt, ...(await standIn.end(call, play)) };
     state = transition(program, state, { type: 'report', report, at: 0 });
+    if (report.kind === 'outcome' && isPart(call))
+      ways.add(wayOf(call.reason ? name.replace(/.*\//, LOOP_MARK) : name, report.outcome));
+    // A container's outcome is in no report.
+    const results = [finalResults(program, state), ...liveSteps(program, state).map(({ frames }) => flatten(frames))];
+    for (const [stage, { outcome, fault }] of results.flatMap((each) => [...each]))
+      if (!fault) ways.add(wayOf(stage, outcome));
   }
 
   const { waivers, reason } = summarise(program, state);
@@ -75,6 +86,7 @@ export async function playCase(subject: Subject, script: Script, headless: boole
     reason: reason && `"${nameOf(reason.step)}" ${explain(reason, store)}`,
     unscripted,
     turns,
+    ways,
     prompts: [...standIn.prompts].map(([step, text]) => ({ name: nameOf(step), text })),
   };
 }

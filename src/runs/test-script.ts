@@ -15,6 +15,11 @@ const ACTION_OUTCOMES: Partial<Record<Spec['kind'], [string, ...string[]]>> = {
   commit: ['pass', 'stale', 'fail'],
   pr: ['pass', 'stale', 'fail'],
   handoff: ['pass', 'fail'],
+  read_plan: ['pass', 'fail'],
+  read_changes: ['pass', 'fail'],
+  merge_findings: ['pass'],
+  confirm_fix: ['pass', 'fail', 'unconfirmed'],
+  review_report: ['approve', 'request_changes', 'block'],
 };
 
 const gatePart = ({ choices: [first = '', ...rest] }: Gate): Part => ({ kind: 'gate', outcomes: [first, ...rest] });

@@ -5,12 +5,15 @@ import { buildPrompt } from '../agents/prompt.ts';
 import { judgeReplies, type StepFiles } from '../agents/replies.ts';
 import type { Compiled } from '../pipeline/compile.ts';
 import type { Play } from '../pipeline/test-file.ts';
+import { outOfScopeTest, withStrays } from '../guards/scope.ts';
 import { GatewalkError } from '../program/errors.ts';
 import type { Ending, StepCall } from '../program/messages.ts';
+import { OUT_OF_SCOPE } from '../program/program.ts';
 import type { AgentSpec, CommandSpec, Spec, StepData } from '../program/specs.ts';
 import { readText } from '../store/read-text.ts';
 import { listItems } from '../templates/items.ts';
 import { holds, placeValues, render, type Values } from '../templates/render.ts';
+import { settleSpec } from '../templates/settle.ts';
 import { runValues, type Lookup } from '../templates/step-values.ts';
 import type { MemoryStore } from './inspect.ts';
 
@@ -58,6 +61,8 @@ export function createStandIn(compiled: Compiled, store: MemoryStore, cwd: strin
     const reply = { message: say, result, toolCalls: Object.keys(write).length, deniedCalls: 0 };
     const judged = await judgeReplies(step, [reply], deliverables, files);
     if ('problems' in judged) throw new GatewalkError(judged.problems.join(' '));
+    const strays = Object.keys(write).filter(outOfScopeTest(briefing));
+    if (strays.length > 0) return outcome(OUT_OF_SCOPE, withStrays(judged, strays));
     return { ...outcome(judged.outcome, judged.data), findings: judged.findings };
   }
 
@@ -82,8 +87,8 @@ export function createStandIn(compiled: Compiled, store: MemoryStore, cwd: strin
     }
     if (play?.kind === 'action')
       return outcome(play.outcome, { summary: play.say, feedback: play.say, outputs: play.outputs });
-    const spec = store.get<Spec>(call.node.spec);
     const values = { var: context.variables, place, ...(await runValues(get, call)) };
+    const spec = settleSpec(store.get<Spec>(call.node.spec), values);
     if (spec.kind === 'agent') return playAgent(spec, call, values, play?.kind === 'agent' ? play : undefined);
     if (spec.kind === 'command') return playCommand(spec, values, play?.kind === 'command' ? play : undefined);
     if (spec.kind === 'items') {
@@ -110,6 +115,7 @@ export function createStandIn(compiled: Compiled, store: MemoryStore, cwd: strin
 /** What a step must give that no default could stand in for. */
 export function needsOf(spec: Spec): string | undefined {
   if (spec.kind === 'agent' && (spec.verdicts || spec.schema)) return spec.verdicts ? 'verdicts' : 'a schema';
+  if (spec.kind === 'review_report') return 'a verdict';
   const hasOutputs = (spec.kind === 'agent' || spec.kind === 'command') && Object.keys(spec.outputs).length > 0;
   return hasOutputs ? 'outputs' : undefined;
 }

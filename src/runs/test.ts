@@ -7,6 +7,7 @@ import { hasErrors, type Problem } from '../program/problem.ts';
 import { compileOnly, memoryStore } from './inspect.ts';
 import { isPath, isTestFile } from './request.ts';
 import { playCase, type Played, type Subject } from './test-case.ts';
+import { waysThrough } from './test-coverage.ts';
 import { checkExpectedNames, mismatchesOf } from './test-expectations.ts';
 import { partsOf, readScript } from './test-script.ts';
 
@@ -21,6 +22,8 @@ export interface FileResult {
   /** With any, no case was run. */
   problems: Problem[];
   cases: CaseResult[];
+  /** The routes and choices that no case takes. */
+  untaken: string[];
 }
 
 /** Runs test files, or those in folders. With none named, those under the project's `pipelines`. */
@@ -57,7 +60,7 @@ async function runFile(file: string, projectDir: string): Promise<FileResult> {
     if (subjects.has(key)) return subjects.get(key);
     subjects.set(key, undefined);
     try {
-      const { launch, compiled, problems } = compileOnly(request, { unbound: false });
+      const { launch, compiled, problems } = compileOnly(request, { unbound: false, imagined: true });
       for (const problem of problems.filter(({ severity }) => severity === 'error'))
         inPipeline.set(JSON.stringify(problem), problem);
       if (compiled) {
@@ -78,10 +81,13 @@ async function runFile(file: string, projectDir: string): Promise<FileResult> {
     return { each, subject, shared: readScript(tests, subject.parts), own: readScript(each, subject.parts) };
   });
   const problems = [...inPipeline.values(), ...sources.problems()];
-  if (hasErrors(problems)) return { file, problems, cases: [] };
+  if (hasErrors(problems)) return { file, problems, cases: [], untaken: [] };
+
+  const taken = new Set<string>();
 
   const cases = ready.map(async ({ each, subject, shared, own }): Promise<CaseResult> => {
     const played = await playCase(subject, new Map([...shared, ...own]), each.headless);
+    for (const way of played.ways) taken.add(way);
     const mismatches = mismatchesOf(each, own, played);
     const failures = mismatches.flatMap(({ at, message, ...values }) =>
       reported(sources, () => at.error(message)).map((problem) => ({ ...problem, ...values })),
@@ -89,7 +95,11 @@ async function runFile(file: string, projectDir: string): Promise<FileResult> {
     const { result, path, waivers } = played;
     return { name: each.name, passed: mismatches.length === 0, result, path, waivers, failures };
   });
-  return { file, problems: [], cases: await Promise.all(cases) };
+  const results = await Promise.all(cases);
+  const ways = new Set(
+    [...subjects.values()].flatMap((subject) => (subject ? waysThrough(subject.compiled.program) : [])),
+  );
+  return { file, problems: [], cases: results, untaken: [...ways].filter((way) => !taken.has(way)) };
 }
 
 /** The problems that `report` adds, with their lines. */

@@ -4,8 +4,8 @@ import { createSources } from '../pipeline/sources.ts';
 import { UsageError } from '../program/errors.ts';
 import { hasErrors, InvalidPipelineError } from '../program/problem.ts';
 import { suggest } from '../templates/suggest.ts';
+import { findBase } from '../workspace/base.ts';
 import { captureOnce } from '../workspace/capture.ts';
-import { emptyTree, type Git } from '../workspace/git.ts';
 import { findCheckout, type Checkout } from '../workspace/inspect.ts';
 import { describeSecrets, scanChanges } from '../workspace/secret-scan.ts';
 import { runHere } from './worktrees.ts';
@@ -57,7 +57,7 @@ export async function* verify(names: string[], options: VerifyOptions): AsyncGen
 
 async function scan({ git, prefix }: Checkout, base: string | undefined, remote: string) {
   const [{ from, name }, tree] = await Promise.all([
-    scanStart(git, base, remote),
+    findBase(git, base, remote),
     captureOnce(git, { within: prefix, uncaptured: [], copied: [] }),
   ]);
   const secrets = await scanChanges(git, from, tree);
@@ -66,17 +66,4 @@ async function scan({ git, prefix }: Checkout, base: string | undefined, remote:
     covers: `changes since ${name}`,
     output: secrets.length > 0 ? describeSecrets(secrets) : '',
   };
-}
-
-async function scanStart(git: Git, base: string | undefined, remote: string) {
-  const usual = ['HEAD', 'main', 'master'].map((branch) => `${remote}/${branch}`);
-  for (const name of base ? [`${remote}/${base}`, base] : [...usual, 'HEAD']) {
-    const from = await git.maybe(['merge-base', '--end-of-options', 'HEAD', name]);
-    if (from) return { from, name };
-  }
-  if (base)
-    throw new UsageError(
-      `There is no "${base}" here that HEAD shares history with. A shallow clone may need to fetch it.`,
-    );
-  return { from: await emptyTree(git), name: 'the start' };
 }

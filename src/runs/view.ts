@@ -65,6 +65,9 @@ const WORDS: Partial<Record<Fault['cause'], string>> = {
 export const describeFault = async (store: RunStore, { cause, detail }: Fault) =>
   detail ? store.get<string>(detail) : (WORDS[cause] ?? "The engine's log has the cause.");
 
+/** What a command has to say is what it printed. */
+const shownOf = ({ summary, outputs: { stdout } }: StepData) => (typeof stdout === 'string' && stdout) || summary;
+
 async function reasonOf(store: RunStore, reason: RunSummary['reason']): Promise<RunView['reason']> {
   if (!reason) return undefined;
   if ('cause' in reason) return { step: reason.step, message: await describeFault(store, reason) };
@@ -114,7 +117,7 @@ export async function toView(session: Session, { summary, terminated }: Executio
     gates: await Promise.all(gates),
     loops,
     reports: await Promise.all(
-      reports.map(async ({ stage, data }) => ({ stage, text: (await store.get<StepData>(data)).summary })),
+      reports.map(async ({ stage, data }) => ({ stage, text: shownOf(await store.get(data)) })),
     ),
     waivers,
     reason: terminated ? { message: 'It was terminated in Temporal.' } : await reasonOf(store, summary.reason),

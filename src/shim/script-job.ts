@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { constants, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
+import { interpreterOf } from '../program/scripts.ts';
 import type { Script } from '../program/site.ts';
 import { CHECK_TIMEOUTS, type Timeouts } from '../program/specs.ts';
 import type { Environment } from '../store/environments.ts';
@@ -20,11 +21,8 @@ export async function scriptJob(
 ): Promise<Job> {
   const file = join(dir, 'run.sh');
   await writeFile(file, text);
-  // Otherwise only the last line of a script would decide, and an earlier check could fail unseen.
-  const [command = '/bin/sh', ...flags] = /^#!\s*(\S.*)/.exec(text)?.[1]?.trim().split(/\s+/) ?? [];
-  const isShell = [command, ...flags].some((word) => /(?:^|\/)(?:ba|da|z)?sh$/.test(word));
-  const stopAtFailure = isShell && text.trim().includes('\n') ? ['-e'] : [];
-  return { command, args: [...flags, ...stopAtFailure, file], cwd, env: { ...base, PWD: cwd, ...env }, timeouts };
+  const [command = '', ...flags] = interpreterOf(text);
+  return { command, args: [...flags, file], cwd, env: { ...base, PWD: cwd, ...env }, timeouts };
 }
 
 export function duration(ms: number) {

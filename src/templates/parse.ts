@@ -19,7 +19,7 @@ export interface Resolver {
 }
 
 const MAX_NESTING = 32;
-const NAME = String.raw`[\p{L}\p{N}_][\p{L}\p{N}_.-]{0,200}`;
+const NAME = String.raw`[\p{L}\p{N}_](?:[\p{L}\p{N}_.-]|(?<=\.)\*(?=\.)){0,200}`;
 const TOKEN = new RegExp(
   [
     String.raw`\{\{ *(?:"(?<quoted>[^"\n]{0,200})"|#if +(?<test>${NAME})|(?<marker>else|/if)|block:(?<block>${NAME})`,

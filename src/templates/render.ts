@@ -5,11 +5,12 @@ import type { Condition, Part, Template } from '../program/specs.ts';
 /** Everything that a template can read, by path. */
 export type Values = Record<string, unknown>;
 
-export function valueAt(root: unknown, path: string[]): unknown {
-  return path.reduce<unknown>((value, key) => {
-    if (Array.isArray(value)) return value[Number(key)];
-    return isRecord(value) ? own(value, key) : undefined;
-  }, root);
+/** `*` goes into every entry of a list, and gathers in one list what they have. */
+export function valueAt(value: unknown, [key, ...rest]: string[]): unknown {
+  if (key === undefined) return value;
+  if (!Array.isArray(value)) return isRecord(value) ? valueAt(own(value, key), rest) : undefined;
+  if (key !== '*') return valueAt(value[Number(key)], rest);
+  return value.flatMap((entry) => valueAt(entry, rest) ?? []).filter((entry) => entry !== '');
 }
 
 function evaluatePart(part: Part, values: Values): unknown {

@@ -3,11 +3,13 @@ import type { Digest } from '../program/program.ts';
 import type { StepData } from '../program/specs.ts';
 import type { Note, Result, Results } from '../program/state.ts';
 
+const CORRECTION_LENGTH = 3000;
+
 /** Gives the value that a digest stands for. */
 export type Lookup = <T>(digest: Digest) => Promise<T>;
 
 /** What a step's templates can read of its run: results, the item, the round and people's feedback. */
-export async function runValues(get: Lookup, { run, id, round, scope }: StepCall) {
+export async function runValues(get: Lookup, { run, id, round, notes, scope }: StepCall) {
   async function stageValues({ outcome, status, data, items }: Result): Promise<object> {
     const { outputs, summary, feedback } = data ? await get<StepData>(data) : ({} as Partial<StepData>);
     const each = items?.map(async ({ item, results }) => ({
@@ -22,16 +24,22 @@ export async function runValues(get: Lookup, { run, id, round, scope }: StepCall
     );
     return Object.fromEntries(await Promise.all(entries));
   }
-  const feedback = await Promise.all(scope.feedback.map((note) => readNote(get, note)));
+  const readAll = (all: Note[] = []) => Promise.all(all.map((note) => readNote(get, note)));
+  const [feedback, corrections] = await Promise.all([readAll(scope.feedback), readAll(scope.corrections)]);
   return {
     stages: await byStage(scope.stages),
     run: {
       id: run,
       feedback: feedback.map(({ stage, text }) => `${stage}: ${text}`),
+      corrections: corrections.map(
+        ({ stage, outcome, text, fromPerson }) =>
+          `${fromPerson ? 'A person, at ' : ''}${stage} (${outcome}): ${text.slice(-CORRECTION_LENGTH)}`,
+      ),
       waivers: scope.waivers.map(({ step }) => step),
       item_dir: [...id.matchAll(/\[(\d+)\]/g)].map(([, number]) => `/item-${number}`).join(''),
     },
     iteration: round,
+    trigger: notes.find(({ fromPerson }) => !fromPerson)?.outcome ?? '',
     item: scope.item && (await get(scope.item)),
   };
 }

@@ -55,7 +55,7 @@ test.each([
   ['already a stage called', [step('a'), step('A')]],
   ['Add "type: command"', [{ name: 'a', run: 'true' }]],
   ['needs an "agent"', [{ name: 'a', task: 'x' }]],
-  ['either "run" or "check"', [{ name: 'a', type: 'command' }]],
+  ['one of "run", "check" and "run_from"', [{ name: 'a', type: 'command' }]],
   ['no check "test"', [{ name: 'a', type: 'command', check: 'test' }]],
   ['not valid sh', [command('a', 'if true; then echo')]],
   ['only letters, digits and "_"', [step('a', { env: { 'A-B': 'x' } })]],

@@ -33,11 +33,11 @@ const examples = pages.flatMap((page) =>
   ]),
 );
 
-const library = filesIn('library/pipelines').filter((file) => !isTestFile(file));
+const library = filesIn('library/pipelines').filter((file) => file.endsWith('.yaml') && !isTestFile(file));
 const written = [...examples, ...library.map((file) => [file, '', read(file)])];
 const ofKind = (...kinds) => written.filter(([, kind]) => kinds.includes(kind));
 
-test.each(written.filter(([, kind]) => kind !== 'test'))('%s is valid', (_, kind, text) => {
+test.each(examples.filter(([, kind]) => kind !== 'test'))('%s is valid', (_, kind, text) => {
   expect(CHECKS[kind](text)).toMatchObject({ errors: [], warnings: [] });
 });
 

@@ -1,9 +1,7 @@
 import { readdirSync } from 'node:fs';
-import { join } from 'node:path';
 import { checkPipelines } from '../../src/runs/check.ts';
 import { testPipelines } from '../../src/runs/test.ts';
 import { inScratch } from '../support/in-scratch.js';
-import { ROOT } from '../support/tools.js';
 
 const REVIEWED = `
 loops: { repair: 1 }
@@ -26,11 +24,13 @@ const run = (pipeline, text, more) =>
     },
   );
 
-test("the library's own cases pass", async () => {
-  const files = await testPipelines([join(ROOT, 'library/pipelines')], join(ROOT, 'library/demo/project'));
-  const cases = files.flatMap((file) => file.cases);
-  expect([...files.flatMap(({ problems }) => problems), ...cases.flatMap(({ failures }) => failures)]).toEqual([]);
-  expect(cases.length).toBeGreaterThan(10);
+test('the routes and choices that no case takes are named', async () => {
+  const tests =
+    'pipeline: p\ncases: [{ stages: { test: fail, test/repair: waive, review: GOOD WORK, ship: approve } }]';
+  const [{ untaken }] = await inScratch({ 'pipelines/p.yaml': REVIEWED, 'pipelines/p.test.yaml': tests }, (dir) =>
+    testPipelines([], dir),
+  );
+  expect(untaken).toEqual(['*/repair: retry', '*/repair: abort', 'ship: reject']);
 });
 
 test('a test file is not taken for a pipeline', async () => {

@@ -1,16 +1,18 @@
-import type { Report, RunEvent, StepCall } from '../../src/program/messages.ts';
-import type { Program } from '../../src/program/program.ts';
-import { addSpend, NO_SPEND, type Halt, type RunState } from '../../src/program/state.ts';
+import { CORRECTIONS, type Report, type RunEvent, type StepCall } from '../../src/program/messages.ts';
+import { advances, type Program } from '../../src/program/program.ts';
+import { addSpend, NO_SPEND, type Halt, type Note, type RunState } from '../../src/program/state.ts';
 import { afterBudgetAnswer, budgetGateId, budgetLeft } from './budget.ts';
 import { flatten, liveSteps, mainStage, postStage, waiversIn, type LiveStep } from './live-steps.ts';
 import { deliver, enter } from './tree.ts';
+
+const MAX_CORRECTIONS = 20;
 
 export function initialState(
   program: Program,
   given: Pick<RunState, 'id' | 'program' | 'headless' | 'workspace' | 'budget'>,
 ): RunState {
   const main = enter(mainStage(program), { id: '', round: 1, notes: [] });
-  return { version: 1, ...given, epoch: 1, main, spend: NO_SPEND, feedback: [] };
+  return { version: 1, ...given, epoch: 1, main, spend: NO_SPEND, feedback: [], corrections: [] };
 }
 
 /** The one function that advances a run. What should then be going on is given by `wantedCalls`. */
@@ -37,14 +39,21 @@ function afterReport(program: Program, before: RunState, report: Report, at: num
   if (report.run !== before.id) return before;
   const state =
     report.step === budgetGateId(before) ? afterBudgetAnswer(before, report) : advance(program, before, report, at);
-  const said = report.kind === 'outcome' && report.hasFeedback ? report : undefined;
-  const note = said?.data && { step: said.step, outcome: said.outcome, data: said.data, fromPerson: true };
+  const note = correctionIn(report);
   return haltIfStalled(program, {
     ...state,
     spend: addSpend(state.spend, report.spend),
     workspace: { ...state.workspace, tree: (report.lane ? undefined : report.tree) ?? state.workspace.tree },
-    feedback: note ? [...state.feedback, note] : state.feedback,
+    feedback: note?.fromPerson ? [...state.feedback, note] : state.feedback,
+    corrections: note ? [...state.corrections, note].slice(-MAX_CORRECTIONS) : state.corrections,
   });
+}
+
+/** A person's words, or what a step said as it failed. Only a gate's report says whether it has feedback. */
+function correctionIn(report: Report): Note | undefined {
+  if (report.kind !== 'outcome' || !report.data) return undefined;
+  const { step, outcome, data, hasFeedback } = report;
+  return (hasFeedback ?? !advances(outcome)) ? { step, outcome, data, fromPerson: hasFeedback ?? false } : undefined;
 }
 
 function advance(program: Program, state: RunState, report: Report, at: number): RunState {
@@ -95,7 +104,14 @@ function toCall(program: Program, state: RunState, step: LiveStep): StepCall {
     epoch: state.epoch,
     headless: state.headless,
     lane,
-    scope: { stages, item, latest, waivers: waiversIn(frames), feedback: state.feedback },
+    scope: {
+      stages,
+      item,
+      latest,
+      waivers: waiversIn(frames),
+      feedback: state.feedback,
+      corrections: node.reads.includes(CORRECTIONS) ? state.corrections : undefined,
+    },
     notBefore: cursor.setback?.retryAt,
     reason,
     maxUsd: node.kind === 'agent' ? budgetLeft(state) : undefined,

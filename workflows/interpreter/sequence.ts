@@ -141,16 +141,12 @@ function afterEscalation(
 ): Progress {
   const result = own(cursor.results, place.stage.name) ?? answer.result;
   const restart = (at: Between) => escalate({ ...place, notes: answer.notes }, at, escalation);
-  const exit = {
-    ...place,
-    result,
-    notes: answer.notes,
-    restart,
-    hasFeedback: hasFeedback(answer),
-    decidedAt: answer.result.step,
-  };
-  const choice = answer.result.outcome;
+  const { step, outcome: choice, data } = answer.result;
   const route = own(loopOf(place.list, escalation.loop).on, choice) ?? own(DEFAULT_ROUTES, choice);
+  // A choice such as "simplify" is an instruction, also without words.
+  const isSilent = data && choice !== 'retry' && typeof route?.goto === 'object' && !hasFeedback(answer);
+  const notes = isSilent ? [...answer.notes, { step, outcome: choice, data, fromPerson: true }] : answer.notes;
+  const exit = { ...place, result, notes, restart, hasFeedback: hasFeedback(answer), decidedAt: step };
   const again = own(place.stage.on, result.outcome);
   if (choice !== 'retry') return follow(exit, cursor, route ?? { goto: 'fail' });
   const renewed = { ...cursor, loops: { ...cursor.loops, [escalation.loop]: { ...FRESH_COUNTER, used: 1 } } };

@@ -29,7 +29,8 @@ export function deliverToStep(step: Step, cursor: StepCursor, report: Report, at
 
 function finish(step: Step, { entry }: StepCursor, report: Outcome & Report): Finished {
   const { outcome, data, tree, signature, unsteady, findings, items } = report;
-  const unread = step.kind === 'agent' ? [] : entry.notes.filter((note) => note.fromPerson);
+  const unread =
+    step.kind === 'agent' ? [] : entry.notes.filter((note) => note.fromPerson || (step.kind !== 'gate' && step.relays));
   const said: Note[] = report.hasFeedback && data ? [{ step: entry.id, outcome, data, fromPerson: true }] : [];
   const status = advances(outcome) ? 'passed' : 'failed';
   const result = { step: entry.id, outcome, status, data, tree, signature, unsteady } as const;

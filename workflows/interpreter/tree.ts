@@ -21,7 +21,7 @@ function begin(node: Node, entry: Entry): Cursor {
 }
 
 function prelude(purpose: PreludeCursor['purpose'], entry: Entry): Cursor {
-  const child = startStep({ id: `${entry.id}/${purpose}`, round: entry.round, notes: [], resetTo: entry.resetTo });
+  const child = startStep({ ...entry, id: `${entry.id}/${purpose}`, continues: undefined });
   return { kind: 'prelude', purpose, entry, child };
 }
 

@@ -1,13 +1,11 @@
 import { relative, resolve } from 'node:path';
 import * as z from 'zod';
-import { toolList } from '../../agents/agent-file.ts';
 import { fieldsOf, outcomesOf } from '../../agents/schema-shape.ts';
-import { canEdit, DEFAULT_TOOLS, EDITING_TOOLS, toolName } from '../../agents/tools.ts';
 import { isRecord, own } from '../../program/own.ts';
 import { CHECKS_FAILED } from '../../program/program.ts';
-import type { AgentSpec } from '../../program/specs.ts';
+import type { AgentSpec, Persona } from '../../program/specs.ts';
 import { pathsIn } from '../../templates/parse.ts';
-import { checkTools, loadAgent, type Agent } from '../agent-files.ts';
+import { agentChoiceSchema, castOf, type Actor } from '../agent-choice.ts';
 import { checkVerdicts, loadSchema, pointersFor } from '../agent-result.ts';
 import type { Compilation, StageScope, StageSource, Written } from '../compilation.ts';
 import { count, EFFORTS, filled, flag, list, map, NAME, oneOf, wrote } from '../fields.ts';
@@ -21,7 +19,7 @@ const DEFAULT_TIMEOUTS = { totalMs: 2 * 60 * 60_000, idleMs: 15 * 60_000 };
 
 const shape = {
   ...processShape,
-  agent: filled.optional(),
+  agent: agentChoiceSchema.optional(),
   operation: filled.optional(),
   task: filled.optional(),
   task_file: filled.optional(),
@@ -54,10 +52,10 @@ export const agent = stageType(shape, (stage, source, compilation) => {
   if (verdicts) checkVerdicts(verdicts, at.in('verdicts'));
   checkOutputNames(stage.outputs, [], at.in('outputs'));
 
-  const file = stage.agent === undefined ? undefined : loadAgent(stage.agent, stage.operation, at, compilation);
+  const { usual, cases } = castOf(stage, at, compilation);
   const schema = stage.schema === undefined ? undefined : loadSchema(stage.schema, at.in('schema'), compilation);
   const pointers = schema ? pointersFor(stage.outputs, schema, at.in('outputs')) : {};
-  const { readOnly, ...grants } = grantsOf(stage, file, at, compilation);
+  const { readOnly } = usual;
   const rules = treeRules(stage, readOnly, source, compilation);
   const outcomes = verdicts ? Object.keys(verdicts) : ((schema && outcomesOf(schema)) ?? ['pass']);
   const guarded = !readOnly && compilation.config.guards.before_finish.length > 0 ? [CHECKS_FAILED] : [];
@@ -94,15 +92,13 @@ export const agent = stageType(shape, (stage, source, compilation) => {
         path: path === undefined ? undefined : scope.path(path, where),
       }));
       const limits = rules.build(scope);
-      if (!file || !stage.agent) return undefined;
-      const model = stage.model ?? compilation.defaults.model ?? file.model;
+      const by = stage.agent?.by && scope.reference(stage.agent.by, at.in('agent', 'by'));
+      const others = cases.map(([value, actor]) => [value, personaOf(actor, stage, scope, compilation)]);
+      if (!usual.file) return undefined;
       const spec: AgentSpec = {
         kind: 'agent',
-        agent: stage.agent,
-        role: file.role.flatMap((part, index) => [
-          ...(index > 0 ? ['\n\n---\n\n'] : []),
-          ...scope.role(part.text, part.at),
-        ]),
+        ...personaOf(usual, stage, scope, compilation),
+        choice: by ? { by, cases: Object.fromEntries(others) } : undefined,
         task,
         preface: generated?.preface,
         sections,
@@ -117,10 +113,7 @@ export const agent = stageType(shape, (stage, source, compilation) => {
         verdicts,
         schema,
         pointers,
-        ...grants,
         ...limits,
-        model: model && (own(compilation.config.models, model) ?? model),
-        effort: stage.effort ?? compilation.defaults.effort ?? file.effort,
         maxTurns: stage.max_turns,
         timeouts: timeoutsOf(stage, DEFAULT_TIMEOUTS),
       };
@@ -134,30 +127,20 @@ export const agent = stageType(shape, (stage, source, compilation) => {
   };
 });
 
-function grantsOf(stage: AgentStage, file: Agent | undefined, at: At, { dialect }: Compilation) {
-  const listed = toolList(stage.allowed_tools) ?? [];
-  const ruled = dialect?.toolsOf(stage.agent ?? '', file?.tools);
-  const ofFile = (ruled ?? file?.tools ?? DEFAULT_TOOLS).filter(
-    (rule) => !file?.disallowedTools.includes(toolName(rule)),
-  );
-  const granted = listed.length > 0 ? checkTools(listed, at.in('allowed_tools')) : ofFile;
-  const readOnly = stage.read_only ?? !canEdit(granted);
-  const skills = namedIn(granted, ['Skill'], stage.skills ?? (ruled ? undefined : file?.skills));
-  const subagents = namedIn(granted, ['Agent', 'Task'], stage.subagents);
-  const others = granted.filter(
-    (rule) => !['Skill', 'Agent', 'Task', ...(readOnly ? EDITING_TOOLS : [])].includes(toolName(rule)),
-  );
-  const tools = [...others, ...(skills?.length === 0 ? [] : ['Skill']), ...(subagents?.length === 0 ? [] : ['Agent'])];
-  return { readOnly, tools, skills, subagents };
-}
-
-/** The names granted by a list, or by rules such as `Agent(a, b)`. The bare tool with no list grants any. */
-function namedIn(rules: string[], tools: string[], listed: string[] | undefined): string[] | undefined {
-  if (!listed && rules.some((rule) => tools.includes(rule))) return undefined;
-  const inRules = rules
-    .filter((rule) => tools.includes(toolName(rule)))
-    .flatMap((rule) => toolList(/\((.*)\)/.exec(rule)?.[1]) ?? []);
-  return [...inRules, ...(listed ?? [])];
+function personaOf(actor: Actor, stage: AgentStage, scope: StageScope, { defaults, config }: Compilation): Persona {
+  const { name, file, tools, skills, subagents } = actor;
+  const parts = file?.role ?? [];
+  const model = stage.model ?? defaults.model ?? file?.model;
+  return {
+    agent: name,
+    role: parts.flatMap((part, index) => [...(index > 0 ? ['\n\n---\n\n'] : []), ...scope.role(part.text, part.at)]),
+    roleSources: parts.flatMap(({ sources }) => sources),
+    tools,
+    skills,
+    subagents,
+    model: model && (own(config.models, model) ?? model),
+    effort: stage.effort ?? defaults.effort ?? file?.effort,
+  };
 }
 
 function taskOf(

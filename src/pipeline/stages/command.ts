@@ -2,8 +2,8 @@ import { ESCALATION_CHOICES } from '../../program/program.ts';
 import { CHECK_TIMEOUTS, type CommandSpec } from '../../program/specs.ts';
 import { envValueProblem } from '../../templates/env-value.ts';
 import type { Compilation, StageScope, StageSource } from '../compilation.ts';
-import { namedCheck } from '../config.ts';
 import { filled, flag, IDENTIFIER, map, text, wrote } from '../fields.ts';
+import { scriptOfCheck } from '../project-checks.ts';
 import { checkScript } from '../script.ts';
 import type { Place } from '../sources.ts';
 import { treeRules } from '../tree-rules.ts';
@@ -18,6 +18,7 @@ export const command = stageType(
   {
     ...processShape,
     run: filled.optional(),
+    run_from: filled.optional(),
     check: filled.optional(),
     env: map(text, IDENTIFIER).default({}),
     env_files: map(text, IDENTIFIER).default({}),
@@ -25,13 +26,14 @@ export const command = stageType(
   },
   (stage, source, compilation) => {
     const { at } = source;
-    const script = scriptOf(stage, source, compilation);
+    const { script, lack } = scriptOf(stage, source, compilation);
     checkOutputNames(stage.outputs, BUILT_IN_OUTPUTS, at.in('outputs'));
     const rules = treeRules(stage, stage.read_only ?? false, source, compilation);
     return {
       ...rules.declared,
       outcomes: ['pass', 'fail', ...rules.outcomes],
       outputs: [...Object.keys(stage.outputs), ...BUILT_IN_OUTPUTS, ...rules.outputs],
+      lack,
       mentions: [script, ...Object.values(stage.env)],
       build(scope) {
         const env = compileValues(stage.env, at.in('env'), scope);
@@ -42,12 +44,15 @@ export const command = stageType(
         }
         warnOfPlaceholders(stage.run ?? '', at.in('run'), scope);
         const limits = rules.build(scope);
-        if (script === undefined) return undefined;
+        const scriptFrom =
+          stage.run_from === undefined ? undefined : itemCommand(stage.run_from, source, scope, compilation);
+        if (script === undefined && !scriptFrom) return undefined;
         const timeouts = timeoutsOf(stage, CHECK_TIMEOUTS);
         const spec: CommandSpec = {
           kind: 'command',
           check: stage.check,
-          script,
+          script: script ?? '',
+          scriptFrom,
           env,
           envFiles,
           outputs: stage.outputs,
@@ -71,13 +76,30 @@ export const command = stageType(
 function scriptOf(
   { run, check }: { run?: string; check?: string },
   { at, value }: StageSource,
-  { config }: Compilation,
-) {
-  if (wrote(value, 'run') === wrote(value, 'check')) {
-    at.in('type').error('A command needs either "run" or "check", and not both.');
+  compilation: Compilation,
+): { script?: string; lack?: string } {
+  if (['run', 'check', 'run_from'].filter((key) => wrote(value, key)).length !== 1) {
+    at.in('type').error('A command needs one of "run", "check" and "run_from".');
   }
   if (run !== undefined) checkScript(run, at.in('run'));
-  return check === undefined ? run : namedCheck(config, check, at.in('check'));
+  return check === undefined ? { script: run } : scriptOfCheck(check, at.in('check'), compilation);
+}
+
+/** A value is run as a command only if the user wrote it: in the pipeline's own list, or in a committed plan. */
+function itemCommand(written: string, { at, around }: StageSource, scope: StageScope, { found }: Compilation) {
+  const bare = (text = '') => text.replace(/[{}\s]/g, '').replace(/^stages\./, '');
+  const field = around.seesItem ? /^item\.(\w+)$/.exec(bare(written))?.[1] : undefined;
+  const plan = scope.earlier().find(({ name }) => bare(around.itemSource) === `${name}.tasks`);
+  if (field === 'verify' && plan?.commands) {
+    if (plan.commands.length > 0)
+      found.notices.add(['The run will run these commands from the plan:', ...plan.commands].join('\n  '));
+  } else if (field === undefined || !around.itemFields?.includes(field)) {
+    at.in('run_from').error(
+      'Only what you wrote is run: "item.verify" for the tasks of a "committed" read_plan, or a field of items that are listed in this file.',
+    );
+    return undefined;
+  }
+  return [{ path: ['item', field] }];
 }
 
 function compileValues(values: Record<string, string>, at: At, scope: StageScope) {

@@ -5,6 +5,7 @@ import { MAX_ITEMS, planItems } from '../../templates/items.ts';
 import type { Compilation, StageScope } from '../compilation.ts';
 import { count, oneOf, wrote } from '../fields.ts';
 import { loopsSchema } from '../loops.ts';
+import { countOrVariable, knownCount } from '../known-count.ts';
 import { setupStages } from '../worktree-stages.ts';
 import type { At } from '../yaml-file.ts';
 import { CONTAINER, membersOf } from './containers.ts';
@@ -12,19 +13,19 @@ import { gateNode } from './human-gate.ts';
 import { stageType } from './stage-type.ts';
 
 const DEFAULT_CONCURRENCY = 4;
+const CONCURRENCY = count(1, 256);
 const REDOS = 2;
 
 const shape = {
   items: z.unknown().optional(),
   stages: z.array(z.unknown()).default([]),
   loops: loopsSchema.default({}),
-  concurrency: count(1, 256).default(DEFAULT_CONCURRENCY),
+  concurrency: countOrVariable(CONCURRENCY).default(DEFAULT_CONCURRENCY),
   on_failure: oneOf(['fail_fast', 'wait_all']).default('fail_fast'),
 };
 
 export const forEach = stageType(shape, (stage, source, compilation) => {
   const { at, value, around } = source;
-  const { concurrency } = stage;
   if (!wrote(value, 'items'))
     at.in('type').error('This stage needs "items": a list, or a reference such as stages.plan.tasks.');
   return {
@@ -38,11 +39,14 @@ export const forEach = stageType(shape, (stage, source, compilation) => {
         itemFields: Array.isArray(stage.items)
           ? stage.items.flatMap((item) => (typeof item === 'object' ? Object.keys(item ?? {}) : []))
           : undefined,
+        itemSource: typeof stage.items === 'string' ? stage.items : undefined,
         inItem: true,
-        isConcurrent: concurrency > 1 || around.isConcurrent,
+        isConcurrent: stage.concurrency !== 1 || around.isConcurrent,
       },
     },
     build(scope, [body]) {
+      const concurrency =
+        knownCount(stage.concurrency, CONCURRENCY, at.in('concurrency'), scope) ?? DEFAULT_CONCURRENCY;
       const inside = scope.inside();
       const writes = inside.some(({ access, savesInTree }) => access === 'writes' || access === 'ships' || savesInTree);
       const canSplit =
@@ -62,8 +66,7 @@ export const forEach = stageType(shape, (stage, source, compilation) => {
 });
 
 function itemsOf(written: unknown, at: At, scope: StageScope): Pick<ItemsSpec, 'list' | 'from'> | undefined {
-  if (typeof written === 'string')
-    return { from: scope.path(written.includes('{') ? written : `{{${written.trim()}}}`, at) };
+  if (typeof written === 'string') return { from: scope.reference(written, at) };
   if (!Array.isArray(written)) {
     if (written !== undefined)
       at.error(`Give a list of up to ${MAX_ITEMS} items, or a reference such as stages.plan.tasks.`);

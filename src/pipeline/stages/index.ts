@@ -6,6 +6,8 @@ import { forEach } from './for-each.ts';
 import { agentGate, humanGate } from './human-gate.ts';
 import { loop } from './loop.ts';
 import { ge, pge } from './pge.ts';
+import { readPlanStage } from './read-plan.ts';
+import { confirmFix, mergeFindings, readChanges, reviewReport } from './review.ts';
 import { commit, pullRequest } from './ship.ts';
 import type { StageType } from './stage-type.ts';
 import { handoff, subPipeline } from './sub-pipeline.ts';
@@ -17,6 +19,11 @@ export const stageTypes: Record<string, StageType> = {
   agent_gate: agentGate,
   commit,
   pr: pullRequest,
+  read_plan: readPlanStage,
+  read_changes: readChanges,
+  merge_findings: mergeFindings,
+  confirm_fix: confirmFix,
+  review_report: reviewReport,
   group,
   parallel,
   for_each: forEach,

@@ -22,13 +22,14 @@ function action(spec: CommitSpec | PullRequestSpec, scope: StageScope, { keep }:
   };
 }
 
+/** Nothing is demanded of checks that the project does not have. */
 function checkRequires(requires: string[], at: At, scope: StageScope) {
-  for (const [index, name] of requires.entries()) {
+  return requires.filter((name, index) => {
     const stage = scope.stage(name, at.in(index));
     if (stage?.common.when)
       at.in(index).warn(`"${name}" has a condition. Whenever it is skipped, this stage is stale.`);
-  }
-  return requires;
+    return !stage?.lack;
+  });
 }
 
 const textOr = (text: string | undefined, at: At, scope: StageScope) =>
@@ -38,7 +39,7 @@ export const commit = stageType(
   { message: filled.optional(), requires: list(filled).default([]) },
   (stage, { at, around }, compilation) => ({
     ...SHIPPING,
-    outputs: ['commit', 'branch'],
+    outputs: ['commit', 'parent', 'branch'],
     build(scope) {
       // The file that includes this one cannot see that it commits.
       if (compilation.prefix && around.isConcurrent)
@@ -54,22 +55,40 @@ export const commit = stageType(
 );
 
 export const pullRequest = stageType(
-  { title: filled.optional(), body: filled.optional(), draft: flag.default(false), requires: list(filled).default([]) },
-  (stage, { at }, compilation) => ({
-    ...SHIPPING,
-    outputs: ['url'],
-    build(scope) {
-      // It pushes what that stage committed, and so rests on what that stage required.
-      const committer = scope.earlier().findLast(({ type }) => type === 'commit');
-      if (!committer) at.in('type').error('A pull request needs a "commit" stage before it.');
-      const requires = [
-        ...new Set([
-          ...(committer ? [committer.name] : []),
-          ...checkRequires(stage.requires, at.in('requires'), scope),
-        ]),
-      ];
-      const [title, body] = [textOr(stage.title, at.in('title'), scope), scope.prose(stage.body ?? '', at.in('body'))];
-      return action({ kind: 'pr', title, body, draft: stage.draft, requires }, scope, compilation);
-    },
-  }),
+  {
+    title: filled.optional(),
+    body: filled.optional(),
+    draft: flag.default(false),
+    optional: flag.default(false),
+    requires: list(filled).default([]),
+  },
+  (stage, { at }, compilation) => {
+    const obstacle = compilation.host?.cannotPublish(compilation.config.remote);
+    return {
+      ...SHIPPING,
+      outputs: ['url'],
+      lack:
+        stage.optional && obstacle
+          ? `The run will end in a commit and open no pull request, as ${obstacle.why}.`
+          : undefined,
+      build(scope) {
+        if (obstacle && !scope.isOff)
+          at.in('type').error(`No pull request can be opened, as ${obstacle.why}. ${obstacle.fix}`);
+        // It pushes what that stage committed, and so rests on what that stage required.
+        const committer = scope.earlier().findLast(({ type }) => type === 'commit');
+        if (!committer) at.in('type').error('A pull request needs a "commit" stage before it.');
+        const requires = [
+          ...new Set([
+            ...(committer ? [committer.name] : []),
+            ...checkRequires(stage.requires, at.in('requires'), scope),
+          ]),
+        ];
+        const [title, body] = [
+          textOr(stage.title, at.in('title'), scope),
+          scope.prose(stage.body ?? '', at.in('body')),
+        ];
+        return action({ kind: 'pr', title, body, draft: stage.draft, requires }, scope, compilation);
+      },
+    };
+  },
 );

@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import type { Timeouts } from '../../program/specs.ts';
+import type { Task } from '../../program/program.ts';
+import type { ActionSpec, Timeouts } from '../../program/specs.ts';
 import type { Compilation, Declaration, StageScope, StageSource } from '../compilation.ts';
 import { duration, fields, filled, flag, IDENTIFIER, list, map, name, oneOf, readFields, text } from '../fields.ts';
 import { routesSchema } from '../routes.ts';
@@ -17,6 +18,7 @@ const commonShape = {
   when: list(filled).optional(),
   on: routesSchema.default({}),
   post: flag.default(false),
+  show: flag.default(false),
   variables: variablesSchema.default({}),
 };
 
@@ -79,4 +81,9 @@ export function checkOutputNames(outputs: Record<string, string>, taken: string[
     if (['outcome', 'status', ...taken].includes(key))
       at.in(key).key.error(`The stage already has "${key}". Choose another name.`);
   }
+}
+
+/** A step that the engine does itself. Make it last, once the spec's templates are compiled. */
+export function engineAction(spec: ActionSpec, scope: StageScope, { keep }: Compilation): Task {
+  return { kind: 'action', spec: keep(spec), reads: scope.reads(), retries: 2 };
 }

@@ -1,0 +1,111 @@
+// The parts of a review that are the engine's work, and no model's.
+import type { ChangesSpec, ConfirmFixSpec, MergeFindingsSpec, ReviewReportSpec } from '../../program/specs.ts';
+import { count, filled, flag, list, text, wrote } from '../fields.ts';
+import { countOrVariable, knownCount } from '../known-count.ts';
+import { scriptOfCheck } from '../project-checks.ts';
+import { engineAction, stageType } from './stage-type.ts';
+
+const FILES = count(1, 1_000_000);
+
+export const readChanges = stageType(
+  {
+    base: text.default(''),
+    exclude: list(filled).default([]),
+    max_files: countOrVariable(FILES).optional(),
+    required: flag.default(false),
+  },
+  (stage, { at }, compilation) => ({
+    outcomes: ['pass', 'fail'],
+    outputs: ['files', 'patch', 'base'],
+    mentions: [],
+    build(scope) {
+      const spec: ChangesSpec = {
+        kind: 'read_changes',
+        base: scope.path(stage.base, at.in('base')),
+        exclude: stage.exclude.map((glob, index) => scope.path(glob, at.in('exclude', index))),
+        maxFiles: knownCount(stage.max_files, FILES, at.in('max_files'), scope),
+        required: stage.required,
+        patchFile: [...scope.stageDir, '/changes.patch'],
+      };
+      return engineAction(spec, scope, compilation);
+    },
+  }),
+);
+
+export const mergeFindings = stageType({ from: list(filled).default([]) }, (stage, { at }, compilation) => {
+  if (stage.from.length === 0) at.in('type').error('This stage needs "from": the stages whose findings it merges.');
+  return {
+    outcomes: ['pass'],
+    outputs: ['findings', 'serious'],
+    mentions: [],
+    build(scope) {
+      const lists = stage.from.map((name, index) => {
+        const where = at.in('from', index);
+        return [name, scope.stage(name, where) ? scope.reference(`stages.${name}.findings`, where) : []];
+      });
+      const spec: MergeFindingsSpec = { kind: 'merge_findings', from: Object.fromEntries(lists) };
+      return engineAction(spec, scope, compilation);
+    },
+  };
+});
+
+export const confirmFix = stageType(
+  { fix: filled.optional(), tests: filled.optional(), check: filled.default('all') },
+  (stage, { value, at }, compilation) => {
+    if (!wrote(value, 'fix') || !wrote(value, 'tests'))
+      at.in('type').error('This stage needs "fix", the stage that made it, and the files of its "tests".');
+    const { script, lack } = scriptOfCheck(stage.check, at.in('check'), compilation);
+    return {
+      outcomes: ['pass', 'fail', 'unconfirmed'],
+      outputs: [],
+      mentions: [],
+      lack,
+      build(scope) {
+        if (!stage.fix || !stage.tests || !scope.stage(stage.fix, at.in('fix')) || !script) return undefined;
+        const [fix, tests] = [scope.qualified(stage.fix), scope.reference(stage.tests, at.in('tests'))];
+        const action = engineAction(
+          { kind: 'confirm_fix', fix, tests, script } satisfies ConfirmFixSpec,
+          scope,
+          compilation,
+        );
+        return { ...action, reads: [...action.reads, fix] };
+      },
+    };
+  },
+);
+
+export const reviewReport = stageType(
+  {
+    findings: filled.optional(),
+    resolutions: filled.optional(),
+    checks: list(filled).default([]),
+    subject: text.default(''),
+    output: filled.default('{artifact_dir}/review.md'),
+  },
+  (stage, { value, at }, compilation) => {
+    if (!wrote(value, 'findings')) at.in('type').error('This stage needs the "findings" of a merge_findings stage.');
+    return {
+      outcomes: ['approve', 'request_changes', 'block'],
+      outputs: ['verdict', 'counts', 'path'],
+      access: 'writes',
+      mentions: [stage.output],
+      build(scope) {
+        const reference = (key: 'findings' | 'resolutions') =>
+          stage[key] ? scope.reference(stage[key], at.in(key)) : [];
+        const checks = stage.checks
+          .filter((name, index) => scope.stage(name, at.in('checks', index)))
+          .map(scope.qualified);
+        const spec: ReviewReportSpec = {
+          kind: 'review_report',
+          findings: reference('findings'),
+          resolutions: reference('resolutions'),
+          checks,
+          subject: scope.prose(stage.subject, at.in('subject')),
+          output: scope.path(stage.output, at.in('output')),
+        };
+        const action = engineAction(spec, scope, compilation);
+        return { ...action, reads: [...action.reads, ...checks] };
+      },
+    };
+  },
+);
