@@ -3,7 +3,7 @@ description: Plans a small change, makes it, tests it, has it reviewed, and asks
 
 variables:
   task: null
-  plan: '{artifact_dir}/plan.md'
+  plan_file: '{artifact_dir}/plan.md'
 
 loops:
   repair: 3
@@ -15,12 +15,12 @@ stages:
   - name: plan
     agent: planner
     task: '{task}'
-    output: '{plan}'
+    output: '{plan_file}'
 
   - name: implement
     agent: implementer
     task: '{task}'
-    inputs: ['{plan}']
+    inputs: ['{plan_file}']
     verdicts: { pass: IMPLEMENTATION COMPLETE, blocked: IMPLEMENTATION BLOCKED }
     on:
       blocked: { goto: implement, loop: unblock, conversation: continue }
@@ -37,7 +37,7 @@ stages:
       Review the uncommitted change, which was made for this task:
 
       {task}
-    inputs: ['{plan}']
+    inputs: ['{plan_file}']
     verdicts: { pass: 'VERDICT: PASS', fail: 'VERDICT: FAIL' }
     on:
       fail: { goto: implement, loop: repair }
@@ -45,6 +45,6 @@ stages:
   - name: ship
     type: human_gate
     prompt: Accept this change?
-    artifacts: ['{plan}']
+    artifacts: ['{plan_file}']
     on:
       reject: { goto: implement, renew: [repair] }

@@ -1,5 +1,6 @@
-import { chmodSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { chmodSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { createHub } from '../support/hub.js';
 import { bash } from '../support/model.js';
 import { until, writeFiles } from '../support/scratch.js';
 import { ROOT } from '../support/tools.js';
@@ -140,18 +141,9 @@ test('killing the engine inside a slow hook commits once', async () => {
 
 describe('pr', () => {
   async function withRemote(stages, env) {
-    const bin = join(world.root, `bin-${Math.random()}`);
-    mkdirSync(bin);
-    symlinkSync(join(ROOT, 'test/support/gh.js'), join(bin, 'gh'));
-    const state = join(bin, 'pulls');
-    const project = await inWorktree(stages, {
-      pipeline: { loops: { repair: 0 } },
-      env: { PATH: `${bin}:${world.env.PATH}`, GH_STATE: state, ...env },
-    });
-    const remote = join(bin, 'remote.git');
-    project.git('init', '--quiet', '--bare', remote);
-    project.git('remote', 'add', 'origin', remote);
-    return { project, remote, pulls: () => readFileSync(state, 'utf8').trim().split('\n').map(JSON.parse) };
+    const hub = createHub(world);
+    const project = await inWorktree(stages, { pipeline: { loops: { repair: 0 } }, env: { ...hub.env, ...env } });
+    return { project, ...hub.attach(project) };
   }
   const pr = (more) => ({ name: 'pr', type: 'pr', title: '--Add it', body: 'Because.', ...more });
 

@@ -1,0 +1,18 @@
+pipeline: baseline.yaml
+
+cases:
+  - name: passing checks ask nothing
+    expect: { path: [checks] }
+
+  - name: a person may mend the set-up and try again
+    stages: { checks: [fail, pass], checks/broken: retry }
+    expect: { path: [checks, checks/broken, checks] }
+
+  - name: a person may go on, when the task is to make them pass
+    stages: { checks: fail, checks/broken: waive }
+    expect: { waivers: [checks] }
+
+  - name: a headless run ends there
+    headless: true
+    stages: { checks: fail }
+    expect: { result: failed, path: [checks, checks/broken] }

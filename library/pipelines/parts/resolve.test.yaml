@@ -1,0 +1,42 @@
+pipeline: resolve.yaml
+
+variables:
+  findings: '[{ "id": "F1", "title": "The discount is a hundred times too large" }]'
+
+stages:
+  fix: { result: { resolution: fixed, note: Divided by 100., tests: [discount.test.js] } }
+
+cases:
+  - name: a fix is checked, and its test is tried without it
+    expect: { path: [fix, checks, proof], prompts: { fix: a hundred times } }
+
+  - name: what is documented needs no proof
+    stages: { fix: { result: { resolution: documented, note: It is meant. } } }
+    expect: { path: [fix, checks] }
+
+  - name: what stays open needs nothing
+    stages: { fix: { result: { resolution: open, note: It is mistaken. } } }
+    expect: { path: [fix] }
+
+  - name: a test that pins nothing goes back once
+    stages: { proof: { outcome: fail, say: the checks pass without the fix too } }
+    expect:
+      path: [fix, checks, proof, fix, checks, proof]
+      waivers: [proof]
+      prompts: { fix#2: pass without the fix }
+
+  - name: a proof that cannot be made is not the fixer's fault
+    stages: { proof: unconfirmed }
+    expect: { path: [fix, checks, proof], waivers: [proof] }
+
+  - name: failing checks go back twice, and a person may allow more
+    stages: { checks: [fail, fail, fail, pass], checks/repairs: retry }
+    expect: { path: [fix, checks, fix, checks, fix, checks, checks/repairs, fix, checks, proof] }
+
+  - name: a fix whose checks were waived is not confirmed
+    stages: { checks: fail, checks/repairs: waive }
+    expect: { path: [fix, checks, fix, checks, fix, checks, checks/repairs], waivers: [checks] }
+
+  - name: a person may give up
+    stages: { checks: fail, checks/repairs: abort }
+    expect: { result: failed }
