@@ -105,12 +105,6 @@ test.each([
 });
 
 test.each([
-  ['no flow', {}, /no "worca.flow".*Only custom stages run/],
-  [
-    'built-in stages',
-    flowOf({ name: 'implement' }, qa({ on: { rework: { goto: 'implement', loop: 'x' } } }), { name: 'pr' }),
-    /Only custom stages run.*"implement", "pr"/,
-  ],
   ['only disabled stages', flowOf({ ...BUILD, enabled: false }), /nothing to run/],
   ['a misspelt setting', { ...BOTH, budget: { max_cost_us: 1 } }, /Did you mean "max_cost_usd"/],
   ['a misspelt limit', { ...BOTH, loops: { agian: 1 } }, /Did you mean "agian"/],
@@ -288,7 +282,7 @@ describe('settings', () => {
   });
 
   test.each([
-    [{ milestones: { pr_approval: true, plan_approval: false } }, /"milestones.pr_approval" has no effect/],
+    [{ milestones: { pr_approval: false, plan_approval: true } }, /"milestones.plan_approval" has no effect/],
     [{ webhooks: [{ control: true }] }, /control webhook/],
     [{ agents, models: { fast: { id: 'x', env: { ANTHROPIC_BASE_URL: 'x' } } } }, /"env" has no effect/],
   ])('%j gives a warning', (worca, warning) => {

@@ -1,28 +1,40 @@
-import type { Written } from '../compilation.ts';
-import type { Entry, FlowContext } from './context.ts';
-
+/** One of worca's nine stages. Its work is done by the stage of the same name in the library's `flow`. */
 export interface BuiltIn {
   /** Off unless the flow or the settings turn it on. */
   isOptIn?: boolean;
   isPost?: boolean;
-  outputs: string[];
+  /** worca's name for its agent, and the library's. */
+  agent?: [worca: string, library: string];
+  block?: string;
+  /** Each trigger, with the outcome that fires it. `next_bead` has none: the stage takes all its tasks by itself. */
+  triggers?: Record<string, string | undefined>;
+  /** Each output, with the names that hold it here. The first that has a value is taken. */
+  outputs: Record<string, string[]>;
   /** The older flat names, each with the output that it stands for. */
   aliases?: Record<string, string>;
-  /** Gives the plain stage that does its work. One without this can only be disabled. */
-  translate?: (entry: Entry, context: FlowContext) => Written;
 }
 
 const same = (...names: string[]) => Object.fromEntries(names.map((name) => [name, name]));
+const ofAllTasks = (field: string) => [`one-pass.${field}`, `each-task.items.*.build-task.${field}`];
 
 export const BUILT_INS: Record<string, BuiltIn> = {
-  preflight: { outputs: [] },
+  preflight: { outputs: {} },
   plan: {
-    outputs: ['approach', 'tasks_outline'],
+    agent: ['planner', 'planner'],
+    block: 'plan',
+    outputs: { approach: ['plan.approach'], tasks_outline: ['plan.tasks_outline'], file_content: ['plan.summary'] },
     aliases: { plan_approach: 'approach', plan_tasks_outline: 'tasks_outline', plan_file_content: 'file_content' },
   },
   plan_review: {
     isOptIn: true,
-    outputs: ['issues'],
+    agent: ['plan_reviewer', 'plan-reviewer'],
+    block: 'plan-review',
+    triggers: { plan_review_revise: 'revise' },
+    outputs: {
+      issues: ['plan_review.issues'],
+      critical_issues: ['plan_review.issues'],
+      unresolved_issues: ['plan_review.issues'],
+    },
     aliases: {
       plan_review_issues: 'critical_issues',
       plan_review_history: 'history',
@@ -30,13 +42,27 @@ export const BUILT_INS: Record<string, BuiltIn> = {
       unresolved_plan_issues: 'unresolved_issues',
     },
   },
-  coordinate: { outputs: ['beads_ids', 'dependency_graph'], aliases: same('beads_ids', 'dependency_graph') },
+  coordinate: {
+    agent: ['coordinator', 'coordinator'],
+    block: 'coordinate',
+    outputs: { beads_ids: ['coordinate.tasks.*.id'], dependency_graph: ['coordinate.tasks'] },
+    aliases: same('beads_ids', 'dependency_graph'),
+  },
   implement: {
-    outputs: ['files_changed', 'tests_added'],
+    agent: ['implementer', 'implementer'],
+    block: 'implement',
+    triggers: { next_bead: undefined },
+    outputs: {
+      files_changed: ofAllTasks('files_changed'),
+      tests_added: ofAllTasks('tests_added'),
+      all_files_changed: ofAllTasks('files_changed').toReversed(),
+      all_tests_added: ofAllTasks('tests_added').toReversed(),
+    },
     aliases: same('files_changed', 'tests_added', 'all_files_changed', 'all_tests_added'),
   },
   test: {
-    outputs: ['passed', 'coverage_pct', 'proof_artifacts'],
+    triggers: { test_failure: 'fail' },
+    outputs: { passed: ['test.passed'], coverage_pct: [], proof_artifacts: [], failures: ['test.failures'] },
     aliases: {
       test_passed: 'passed',
       test_coverage: 'coverage_pct',
@@ -45,14 +71,18 @@ export const BUILT_INS: Record<string, BuiltIn> = {
       test_failure_history: 'failure_history',
     },
   },
-  review: { outputs: ['issues'], aliases: { review_issues: 'critical_issues', review_history: 'history' } },
-  pr: { outputs: [] },
-  learn: { isOptIn: true, isPost: true, outputs: [] },
+  review: {
+    agent: ['reviewer', 'code-reviewer'],
+    block: 'review',
+    triggers: { review_changes: 'request_changes', restart_planning: 'restart_planning' },
+    outputs: { issues: ['review.issues'], critical_issues: ['review.issues'] },
+    aliases: { review_issues: 'critical_issues', review_history: 'history' },
+  },
+  pr: { outputs: {} },
+  learn: { isOptIn: true, isPost: true, agent: ['learner', 'learner'], block: 'learn', outputs: {} },
 };
 
 /** worca's own guards keep these agents from changing the project. */
 export const READ_ONLY_AGENTS = ['planner', 'plan_reviewer', 'coordinator', 'tester', 'reviewer'];
 export const BUILT_IN_AGENTS = [...READ_ONLY_AGENTS, 'plan_editor', 'implementer', 'guardian', 'learner'];
 export const BUILT_IN_LOOPS = ['implement_test', 'pr_changes', 'restart_planning', 'plan_review', 'bead_iteration'];
-
-export const ONLY_CUSTOM = 'Only custom stages run in Gatewalk yet';

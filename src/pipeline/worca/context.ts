@@ -1,5 +1,6 @@
 import type { Sources } from '../sources.ts';
 import type { At } from '../yaml-file.ts';
+import type { LibraryFlow } from './library-flow.ts';
 import type { Settings } from './settings.ts';
 
 /** What all the stages of a flow are translated with. */
@@ -13,6 +14,9 @@ export interface FlowContext {
   agentFolders: string[];
   schemaFolders: string[];
   sources: Sources;
+  library: LibraryFlow;
+  /** Whether the run was given a plan. */
+  hasPlan: boolean;
 }
 
 /** A stage of the flow, with what the settings and the defaults add to it. */
@@ -23,8 +27,8 @@ export interface Entry {
   prompt_block?: string;
   enabled: boolean;
   post: boolean;
-  /** Enabled, and of a kind that Gatewalk can run. */
-  runs: boolean;
+  /** Whether it names an agent other than worca's own for it. */
+  hasOwnAgent: boolean;
   on: Record<string, { goto: string; loop?: string }>;
   outputs?: Record<string, string>;
   at: At;

@@ -13,30 +13,44 @@ import { outputName } from './placeholders.ts';
 export function customStage(entry: Entry, context: FlowContext): Written {
   const { name, agent, at } = entry;
   const schema = entry.schema ?? `${name}.json`;
-  const outputs = Object.entries(entry.outputs ?? {});
-  const configured = own(context.settings.agents, agent);
+  const outputs = declaredOutputs(entry);
+  const { places: configuredAt, ...configured } = agentSettings(entry, context);
   const value = {
     name,
     agent,
     schema,
     task: taskOf(entry, context),
-    outputs: Object.fromEntries(outputs.map(([key, pointer]) => [outputName(key), pointer])),
+    outputs: outputs.value,
     on: routesOf(entry, schema, context),
     read_only: READ_ONLY_AGENTS.includes(agent) ? 'true' : undefined,
     ...configured,
-    model: configured?.model && modelOf(configured.model, context),
   };
   const places = {
     agent: entry.agentAt,
     schema: at.in(entry.schema ? 'schema' : 'name'),
     task: at.in(entry.prompt_block ? 'prompt_block' : 'name'),
-    outputs: redirect(
-      at.in('outputs'),
-      Object.fromEntries(outputs.map(([key]) => [outputName(key), at.in('outputs', key)])),
-    ),
-    ...Object.fromEntries(Object.keys(configured ?? {}).map((key) => [key, context.at.in('agents', agent, key)])),
+    outputs: outputs.at,
+    ...configuredAt,
   };
   return { value, at: redirect(at, places) };
+}
+
+export function declaredOutputs({ outputs = {}, at }: Entry) {
+  const entries = Object.entries(outputs);
+  return {
+    value: Object.fromEntries(entries.map(([key, pointer]) => [outputName(key), pointer])),
+    at: redirect(
+      at.in('outputs'),
+      Object.fromEntries(entries.map(([key]) => [outputName(key), at.in('outputs', key)])),
+    ),
+  };
+}
+
+/** What `agents.NAME` says, as keys of a stage. */
+export function agentSettings({ agent }: Entry, context: FlowContext) {
+  const configured = own(context.settings.agents, agent) ?? {};
+  const places = Object.fromEntries(Object.keys(configured).map((key) => [key, context.at.in('agents', agent, key)]));
+  return { ...configured, model: configured.model && modelOf(configured.model, context), places };
 }
 
 function taskOf({ name, prompt_block: named, at }: Entry, { agentFolders }: FlowContext) {

@@ -3,10 +3,13 @@ import { isRecord, own } from '../../program/own.ts';
 import { suggest } from '../../templates/suggest.ts';
 import { fields, filled, flag, IDENTIFIER, map, readFields, text, wrote } from '../fields.ts';
 import type { At } from '../yaml-file.ts';
-import { BUILT_INS, ONLY_CUSTOM } from './built-ins.ts';
+import { BUILT_IN_AGENTS, BUILT_INS } from './built-ins.ts';
 import type { Entry, FlowContext } from './context.ts';
+import { defaultTransitions } from './library-flow.ts';
 
 const CUSTOM_NAME = /^[a-z][a-z0-9_]*$/;
+
+const NOTHING_TO_RUN = 'Every stage is disabled, so there is nothing to run.';
 
 const flowSchema = fields({
   version: text.refine((version) => Number(version) === 1, 'The only version of a flow is 1.').optional(),
@@ -28,6 +31,7 @@ const entrySchema = fields({
 export function readEntries(context: FlowContext): Entry[] {
   const { settings } = context;
   const at = context.at.in('flow');
+  if (settings.flow === undefined) return defaultEntries(context);
   const flow = readFields(flowSchema, settings.flow, at);
   if (!flow) return [];
   if (!wrote(settings.flow, 'version')) at.key.error('A flow needs "version": 1.');
@@ -41,15 +45,21 @@ export function readEntries(context: FlowContext): Entry[] {
     else if (entry) entries.set(entry.name, entry);
   }
   const all = [...entries.values()];
-  const unsupported = all.filter(({ enabled, runs }) => enabled && !runs);
-  unsupported[0]?.at
-    .in('name')
-    .error(
-      `${ONLY_CUSTOM}, and not worca's built-in ${unsupported.map(({ name }) => `"${name}"`).join(', ')}. Set "enabled": false, or put a stage of your own in its place.`,
-    );
-  if (all.length > 0 && !all.some(({ enabled }) => enabled))
-    at.in('stages').key.error('Every stage is disabled, so there is nothing to run.');
+  if (all.length > 0 && !all.some(({ enabled }) => enabled)) at.in('stages').key.error(NOTHING_TO_RUN);
   return all.map((entry) => ({ ...entry, on: soundTransitions(entry, entries) }));
+}
+
+/** The default flow has no transition to a stage that the settings turn off. */
+function defaultEntries(context: FlowContext): Entry[] {
+  const entries = Object.keys(BUILT_INS).flatMap(
+    (name) => readEntry({ name }, context.at.in('stages', name), context) ?? [],
+  );
+  const isOn = (name: string) => entries.some((entry) => entry.name === name && entry.enabled);
+  if (!entries.some(({ enabled }) => enabled)) context.at.in('stages').key.error(NOTHING_TO_RUN);
+  return entries.map((entry) => {
+    const transitions = Object.entries(defaultTransitions(entry.name, context.library));
+    return { ...entry, on: Object.fromEntries(transitions.filter(([, { goto }]) => isOn(goto))) };
+  });
 }
 
 function readEntry(value: unknown, at: At, { settings, at: settingsAt }: FlowContext): Entry | undefined {
@@ -60,7 +70,7 @@ function readEntry(value: unknown, at: At, { settings, at: settingsAt }: FlowCon
   const { name } = written;
   const builtIn = own(BUILT_INS, name);
   const configured = own(settings.stages, name);
-  const agent = written.agent ?? configured?.agent ?? name;
+  const agent = written.agent ?? configured?.agent ?? builtIn?.agent?.[0] ?? name;
   const agentAt =
     !written.agent && configured?.agent
       ? settingsAt.in('stages', name, 'agent')
@@ -75,7 +85,16 @@ function readEntry(value: unknown, at: At, { settings, at: settingsAt }: FlowCon
   if (!builtIn && written.post) at.in('post').key.error('A custom stage cannot be a post stage. Make it the last one.');
   const enabled = written.enabled ?? configured?.enabled ?? !builtIn?.isOptIn;
   const post = builtIn !== undefined && (written.post ?? builtIn.isPost ?? false);
-  return { ...written, name, agent, enabled, post, runs: enabled && (!builtIn || 'translate' in builtIn), at, agentAt };
+  return {
+    ...written,
+    name,
+    agent,
+    enabled,
+    post,
+    hasOwnAgent: ![name, ...BUILT_IN_AGENTS].includes(agent),
+    at,
+    agentAt,
+  };
 }
 
 /** The compiler never sees a disabled stage, and would take `next`, `end` and `fail` for keywords. */
@@ -88,7 +107,7 @@ function soundTransitions({ on, at }: Entry, entries: Map<string, Entry>): Entry
     const counted = /^(.+)_iteration$/.exec(loop ?? '')?.[1];
     if (counted !== undefined && entries.has(counted))
       at.in('on', trigger, 'loop').error(`worca keeps "${loop}" for the rounds of "${counted}". Choose another name.`);
-    return target?.runs && !target.post;
+    return target?.enabled && !target.post;
   });
   return Object.fromEntries(sound);
 }

@@ -41,7 +41,13 @@ export const settingsSchema = someFields({
   loops: map(text.nullable()).default({}),
   agents: map(someFields({ model: text.optional(), effort: text.optional(), max_turns: text.optional() })).default({}),
   models: map(modelSchema).default({}),
-  stages: map(someFields({ agent: filled.optional(), enabled: flag.optional() })).default({}),
+  stages: map(someFields({ agent: filled.optional(), enabled: flag.optional(), defer: flag.optional() })).default({}),
+  milestones: z
+    .preprocess(
+      (value) => (isRecord(value) ? { pr_approval: value.pr_approval } : value),
+      fields({ pr_approval: flag.default(false) }),
+    )
+    .prefault({}),
   agent_overrides_dir: filled.default('.claude/agents'),
   budget: someFields({ max_cost_usd: text.optional() }).prefault({}),
   governance: someFields({ dispatch: dispatchSchema.prefault({}) }).prefault({}),

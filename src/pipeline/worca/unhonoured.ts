@@ -11,7 +11,6 @@ const OWN_GUARD = 'Add the commands to guards.deny_commands in gatewalk.yaml.';
 /** Settings that make a worca run safer and do nothing here, each with what to do about it. */
 const UNHONOURED: [path: string, instead: string, matters?: (value: unknown) => boolean][] = [
   ['milestones.plan_approval', NO_GATE],
-  ['milestones.pr_approval', NO_GATE],
   ['milestones.deploy_approval', NO_GATE],
   ['governance.guards.block_graphify_mutation', OWN_GUARD],
   ['governance.guards.block_crg_mutation', OWN_GUARD],
@@ -23,6 +22,12 @@ const UNHONOURED: [path: string, instead: string, matters?: (value: unknown) => 
     (breaker) => isRecord(breaker) && breaker.enabled !== 'false',
   ],
   ['effort.auto_cap', 'Each agent runs at the effort that it is given.'],
+  ['stages.preflight.script', "Preflight runs the project's checks. Add the script to those."],
+  [
+    'stages.plan_review.mode',
+    'The reviewer sends the plan back, and does not edit it.',
+    (mode) => isOn(mode) && mode !== 'review',
+  ],
   ['stages.preflight.require', 'Nothing checks for these before the run.', isFilled],
   [
     'webhooks',
