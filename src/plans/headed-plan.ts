@@ -16,7 +16,7 @@ const BINDS =
 export function readHeadedPlan(document: Document): Reading | undefined {
   const { sections, outside } = headedTasks(document);
   if (sections.length === 0) return undefined;
-  const drafts = draftsOf(document, sections);
+  const drafts = withoutSplit(draftsOf(document, sections), outside);
   limitTasks(drafts);
   const format = isSdd(drafts, outside) ? 'sdd' : 'superpowers';
   const dropped = droppedTasks(outside);
@@ -82,10 +82,12 @@ function tableOf(blocks: Block[], section: RegExp, ...names: RegExp[]) {
     );
 }
 
+const mutationsIn = (outside: Block[]) => tableOf(outside, MUTATIONS, /type|mutation/, /task/);
+
 /** The tasks that the Mutations Log has skipped or abandoned, and not put back since. */
 function droppedTasks(outside: Block[]) {
   const dropped = new Set<string>();
-  for (const [type = '', tasks = ''] of tableOf(outside, MUTATIONS, /type|mutation/, /task/))
+  for (const [type = '', tasks = ''] of mutationsIn(outside))
     for (const [first, last] of referencesIn(tasks.replace(/\(.*/, ''))) {
       const between = Array.from({ length: Number(last) - Number(first) }, (_, step) => String(Number(first) + step));
       for (const key of [...between, first, last ?? first].map(keyOf))
@@ -93,6 +95,17 @@ function droppedTasks(outside: Block[]) {
         else if (/^\W*insert/i.test(type)) dropped.delete(key);
     }
   return dropped;
+}
+
+/** A task that the Mutations Log has split into `2a` and `2b` is replaced by them, though its section remains. */
+function withoutSplit(drafts: Draft[], outside: Block[]) {
+  const ids = new Set(drafts.map(({ id }) => id));
+  const split = new Set(
+    mutationsIn(outside).flatMap(([type = '', tasks = '']) =>
+      /^\W*split\W*$/i.test(type) ? referencesIn(tasks).flat() : [],
+    ),
+  );
+  return drafts.filter(({ id }) => !(split.has(id) && ids.has(`${id}a`) && ids.has(`${id}b`)));
 }
 
 function markDone(drafts: Draft[], outside: Block[], resolve: Resolve, dropped: Set<string>) {

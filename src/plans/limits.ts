@@ -1,6 +1,8 @@
 const MAX_TASKS = 500;
 export const MAX_BYTES = 4 * 2 ** 20;
 const MAX_LINE = 20_000;
+// The parser's time grows with the square of a paragraph's length.
+const MAX_UNBROKEN_LINES = 10_000;
 const MAX_NESTING = 20;
 
 const TOO_NESTED = new RegExp(String.raw`^(?:[ \t]*(?:>|[-*+] (?![-*+ ]*$)|\d+[.)] )){${MAX_NESTING + 1}}`);
@@ -18,7 +20,14 @@ export class Refusal extends Error {
 export function limitText(text: string, lines: string[]) {
   if (text.length > MAX_BYTES)
     throw new Refusal(1, 'The plan is larger than the limit of 4 MB. Split it into several plans.');
+  let unbroken = 0;
   for (const [index, line] of lines.entries()) {
+    unbroken = line.trim() ? unbroken + 1 : 0;
+    if (unbroken > MAX_UNBROKEN_LINES)
+      throw new Refusal(
+        index + 1,
+        `More than ${MAX_UNBROKEN_LINES} lines stand here with no blank line, which is the limit. Break them up.`,
+      );
     if (line.length > MAX_LINE)
       throw new Refusal(index + 1, `This line is longer than the limit of ${MAX_LINE} characters. Break it up.`);
     if (TOO_NESTED.test(line))

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import { plain, readBlocks } from './blocks.ts';
 import { checkTasks } from './checks.ts';
 import { excerpt, fieldOf, report, textOf, type Document } from './document.ts';
@@ -28,7 +29,7 @@ export function readPlan(text: string, file: string): Plan {
   const document: Document = { file, lines, blocks: [], problems: [] };
   try {
     limitText(text, lines);
-    document.blocks = readBlocks(lines.map((line) => line.replaceAll('\u00A0', ' ')));
+    document.blocks = readBlocks(lines.map((line) => stripVTControlCharacters(line).replaceAll('\u00A0', ' ')));
     return planOf(document, readFormat(document) ?? refuse(document));
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;

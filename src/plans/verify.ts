@@ -27,7 +27,8 @@ const expectsSuccess = (words: string) => PASSES.test(words) || words.search(NO_
 export function verifyCommand(blocks: Block[]) {
   const field = fieldOf(blocks, VERIFICATION);
   const stated = field && commandOf(field);
-  if (stated) return expectsFailure(expectationOf(field, blocks)) ? '' : stated;
+  if (stated && (field.label.includes('command') || !ONLY_SHOWS.test(stated)))
+    return expectsFailure(expectationOf(field, blocks)) ? '' : stated;
 
   const runs = runsIn(blocks);
   const expectations = blocks.filter(({ label }) => label.startsWith('expect'));

@@ -87,6 +87,12 @@ describe('an SDD plan', () => {
     });
   });
 
+  test('runs the parts of a split task in its place', () => {
+    const log = '## Mutations Log\n\n| Type | Task Affected |\n|-|-|\n| split | Task 1 |';
+    const text = sddTask(1) + sddTask('1a') + sddTask('1b') + sddTask(2, { needs: 'Task 1' }) + log;
+    expect(needsOf(text)).toEqual({ '1a': [], '1b': [], 2: ['1a', '1b'] });
+  });
+
   test('keeps the order of the file when its graph is a drawing, or nothing states an order', () => {
     const drawn = `${sdd({}, {}, {})}## Dependency Graph\n\n\`\`\`\nTask 1\n  └─ Task 2\n\`\`\``;
     expect(needsOf(drawn)).toEqual({ 1: [], 2: ['1'], 3: ['2'] });
@@ -244,6 +250,7 @@ describe('the checks', () => {
     ['### Task 1: A\n\n```js\nopen(\n\n### Task 2: B\n\n```js\nb\n```\n\n### Task 3: C', /hides the heading of Task 2/],
     ['- [ ] T1 A\n'.repeat(501), /501 tasks, and the limit is 500/],
     ['a\n'.repeat(2 ** 21 + 1), /limit of 4 MB/],
+    ['a\n'.repeat(10_001), /no blank line/],
     ['>'.repeat(5000), /nested deeper/],
   ])('refuse bad input %#', (text, message) => {
     expect(messages(text)).toEqual([expect.stringMatching(new RegExp(`^error: .*${message.source}`))]);
