@@ -1,8 +1,7 @@
 import { join, resolve } from 'node:path';
 import { dollars } from '../src/program/measures.ts';
-import type { Report, StepCall, Via } from '../src/program/messages.ts';
+import type { Opening, Report, StepCall, Via } from '../src/program/messages.ts';
 import { isRecord, own } from '../src/program/own.ts';
-import type { Digest } from '../src/program/program.ts';
 import { AUTOMATIC, startingTree } from '../src/program/record.ts';
 import type { GateSpec, GateText, StepData } from '../src/program/specs.ts';
 import type { EscalationReason } from '../src/program/state.ts';
@@ -30,18 +29,21 @@ interface Answer {
 }
 
 /** Gives the gate's text or, in a headless run, its answer. */
-export async function openGate(dependencies: Dependencies, call: StepCall): Promise<Digest | Report> {
+export async function openGate(dependencies: Dependencies, call: StepCall): Promise<Opening | Report> {
   const store = dependencies.store.run(call.run);
   try {
     const step = await loadStep<GateSpec>(dependencies, call);
     const { spec, values, cwd } = step;
-    const tree = await treeAtOpening(step);
+    const { tree, at } = await openingOf(step);
+    const timeout = call.node.kind === 'gate' ? call.node.timeout : undefined;
     const latest = call.scope.latest && (await readNote(store.get, call.scope.latest));
     const text = await store.put({
       prompt: [
         call.reason && own(REASONS, call.reason),
         call.budget && describeBudget(call.budget),
         render(spec.prompt, values),
+        timeout &&
+          `(With no answer by ${new Date(at + timeout.ms).toISOString().replace(/T(.{5}).*/, ' $1 UTC')}, it takes "${timeout.choice}".)`,
       ]
         .filter(Boolean)
         .join(' '),
@@ -51,15 +53,18 @@ export async function openGate(dependencies: Dependencies, call: StepCall): Prom
       changes: await changesSoFar(step, tree),
     } satisfies GateText);
     await store.append({ type: 'gate_opened', step: call.id, epoch: call.epoch, stage: call.stage, text, tree });
-    if (call.automatic === undefined) return text;
+    if (call.automatic === undefined) return { text, at };
     return await accept(dependencies, call, { gate: call.id, choice: call.automatic, feedback: '', by: AUTOMATIC });
   } catch (error) {
     return reportOf(call, { ending: await faultFrom(store, error) });
   }
 }
 
-const treeAtOpening = async ({ dir, call, workspace }: StepContext) =>
-  (await once(join(dir, `opened-${call.epoch}.json`), async () => ({ tree: await workspace?.recentSnapshot() }))).tree;
+const openingOf = ({ dir, call, workspace }: StepContext) =>
+  once(join(dir, `opened-${call.epoch}.json`), async () => ({
+    tree: await workspace?.recentSnapshot(),
+    at: Date.now(),
+  }));
 
 async function changesSoFar({ store, workspace }: StepContext, tree: string | undefined) {
   const start = workspace && startingTree(workspace.repository, await store.recordReader()());
@@ -82,11 +87,20 @@ export async function takeAnswer(
   const answer = gates[0] && isRecord(signal) ? await readAnswer(dependencies, gates[0].run, signal) : undefined;
   const call = gates.find(({ id }) => id === answer?.gate);
   if (!answer || call?.node.kind !== 'gate' || !call.node.choices.includes(answer.choice)) return null;
-  const store = dependencies.store.run(call.run);
-  return accept(dependencies, call, answer).catch(async (error: unknown) =>
-    reportOf(call, { ending: await faultFrom(store, error) }),
-  );
+  return acceptOrFault(dependencies, call, answer);
 }
+
+export async function expireGate(dependencies: Dependencies, call: StepCall) {
+  const choice = call.node.kind === 'gate' ? call.node.timeout?.choice : undefined;
+  return choice === undefined
+    ? null
+    : acceptOrFault(dependencies, call, { gate: call.id, choice, feedback: '', by: AUTOMATIC });
+}
+
+const acceptOrFault = (dependencies: Dependencies, call: StepCall, answer: Answer) =>
+  accept(dependencies, call, answer).catch(async (error: unknown) =>
+    reportOf(call, { ending: await faultFrom(dependencies.store.run(call.run), error) }),
+  );
 
 async function readAnswer(
   dependencies: Dependencies,
@@ -106,7 +120,7 @@ async function accept(dependencies: Dependencies, call: StepCall, answer: Answer
   const data = await store.put({ summary: feedback, feedback, outputs: {} } satisfies StepData);
   // An approval is of what the gate showed. If the files were edited while it was open, it vouches for no tree.
   const step = await loadStep(dependencies, call);
-  const [shown, tree] = await Promise.all([treeAtOpening(step), step.workspace?.snapshot()]);
+  const [{ tree: shown }, tree] = await Promise.all([openingOf(step), step.workspace?.snapshot()]);
   const unsteady = shown !== tree || undefined;
   await store.append({
     type: 'gate_answered',

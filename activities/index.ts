@@ -5,8 +5,9 @@ import { stopLaunches } from '../src/shim/launcher.ts';
 import { actionWork } from './actions/index.ts';
 import { decide } from './decide.ts';
 import type { Dependencies } from './dependencies.ts';
-import { openGate, takeAnswer } from './gates.ts';
+import { expireGate, openGate, takeAnswer } from './gates.ts';
 import { admit, close, mayProceed } from './lifecycle.ts';
+import { announce, deliver, reportProgress } from './notices.ts';
 import { runProcessStep, type Work } from './process-step.ts';
 import { agentWork } from './run-agent.ts';
 import { commandWork } from './run-command.ts';
@@ -34,6 +35,10 @@ export function createActivities(dependencies: Dependencies) {
     decide: bind(decide),
     openGate: bind(openGate),
     takeAnswer: bind(takeAnswer),
+    expireGate: bind(expireGate),
+    announce: bind(announce),
+    reportProgress: bind(reportProgress),
+    deliver: bind(deliver),
     mayProceed: bind(mayProceed),
     close: bind(close),
   };

@@ -2,8 +2,9 @@ import { mkdir } from 'node:fs/promises';
 import { isRecord } from '../src/program/own.ts';
 import type { Program } from '../src/program/program.ts';
 import type { RunState } from '../src/program/state.ts';
-import type { RunSummary } from '../src/program/summary.ts';
+import { progressOf, type RunSummary } from '../src/program/summary.ts';
 import type { Dependencies } from './dependencies.ts';
+import { announce, reportProgress } from './notices.ts';
 
 /** Lets an execution in only with the owner's ticket, and only the first one that comes for each epoch. */
 export async function admit(dependencies: Dependencies, asked: { run: string; execution: string; ticket: string }) {
@@ -36,7 +37,13 @@ export async function close(dependencies: Dependencies, { state, summary }: { st
   const digest = await store.put(state);
   const { status, spend, waivers, epoch } = summary;
   await store.append({ type: 'run_closed', epoch, status, spend, waivers, state: digest });
+  // A person who paused the run knows that. A failure to tell anyone must not keep it from closing.
+  const isNews = status !== 'paused' || summary.reason !== undefined;
+  const [deliveries] = await Promise.all([
+    isNews ? announce(dependencies, { summary }).catch(() => []) : [],
+    reportProgress(dependencies, { summary, progress: progressOf(summary, status) }).catch(() => {}),
+  ]);
   const claim = await store.currentEpoch();
   if (claim?.epoch === epoch && status !== 'paused') await dependencies.environments.remove(claim.ticket);
-  return digest;
+  return { finalState: digest, deliveries };
 }

@@ -26,7 +26,7 @@ const LAYERS = {
   'src/agents': { folders: [...FOUNDATIONS, 'src/templates', 'src/guards'], types: ['src/shim'] },
   'src/plans': { folders: ['src/program'] },
   'src/reviews': { folders: ['src/program'] },
-  'src/notices': { folders: FOUNDATIONS },
+  'src/notices': { folders: [...FOUNDATIONS, 'src/shim'] },
   'src/pipeline': { folders: [...FOUNDATIONS, 'src/templates', 'src/agents', 'src/plans'] },
   'workflows/interpreter': { folders: ['src/program'], packages: [] },
   workflows: {

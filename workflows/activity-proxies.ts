@@ -8,6 +8,18 @@ export const bookkeeping = proxyLocalActivities<Activities>({
   retry: { maximumInterval: '30 seconds' },
 });
 
+/** What a run does for the people around it. It goes on just the same if these fail. */
+export const courtesy = proxyLocalActivities<Pick<Activities, 'announce' | 'reportProgress'>>({
+  startToCloseTimeout: '10 seconds',
+  retry: { maximumAttempts: 3, initialInterval: '100 milliseconds' },
+});
+
+/** A channel's failure comes back as a result. These retries are for a worker that dies. */
+export const delivering = proxyActivities<Pick<Activities, 'deliver'>>({
+  startToCloseTimeout: '45 seconds',
+  retry: { maximumAttempts: 10 },
+});
+
 /**
  * Not local: a signal that arrives as a workflow ends has Temporal repeat that task's local activities,
  * and those need the environment, which closing forgets.

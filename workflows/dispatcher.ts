@@ -1,6 +1,5 @@
 import { CancellationScope, sleep } from '@temporalio/workflow';
-import type { Report, StepCall } from '../src/program/messages.ts';
-import type { Digest } from '../src/program/program.ts';
+import type { Opening, Report, StepCall } from '../src/program/messages.ts';
 import { bookkeeping, stepActivities } from './activity-proxies.ts';
 import { withinBudget } from './interpreter/budget.ts';
 
@@ -20,7 +19,7 @@ const keyOf = ({ id, attempt }: StepCall) => `${id}@${attempt}`;
 /** Keeps Temporal's activities and timers in line with the calls that the interpreter wants. */
 export function createDispatcher(onChange: (report?: Report) => void) {
   const jobs = new Map<string, Job>();
-  const gateTexts = new Map<string, Digest>();
+  const openings = new Map<string, Opening>();
 
   async function perform(job: Job): Promise<Report | undefined> {
     const { call } = job;
@@ -34,8 +33,8 @@ export function createDispatcher(onChange: (report?: Report) => void) {
     if (isQuick(call)) return uncancellable(() => bookkeeping.decide(call));
     if (call.node.kind !== 'gate') return stepActivities(call)[ACTIVITIES[call.node.kind]](call);
     const opened = await uncancellable(() => bookkeeping.openGate(call));
-    if (typeof opened !== 'string') return opened;
-    gateTexts.set(call.id, opened);
+    if ('kind' in opened) return opened;
+    openings.set(call.id, opened);
     return undefined;
   }
 
@@ -47,13 +46,13 @@ export function createDispatcher(onChange: (report?: Report) => void) {
   }
 
   return {
-    gateTexts: gateTexts as ReadonlyMap<string, Digest>,
+    openings: openings as ReadonlyMap<string, Opening>,
     isBusy: () => jobs.size > 0,
 
     /** Stops what is no longer wanted. With `hold`, it starts nothing and lets working steps finish. */
     reconcile(wanted: StepCall[], hold: boolean) {
       const keys = new Set(wanted.map(keyOf));
-      for (const id of gateTexts.keys()) if (!wanted.some((call) => call.id === id)) gateTexts.delete(id);
+      for (const id of openings.keys()) if (!wanted.some((call) => call.id === id)) openings.delete(id);
       for (const [key, job] of jobs) {
         if (keys.has(key) && !(hold && job.phase === 'idle')) continue;
         if (job.phase === 'working') job.phase = 'stopping';
@@ -61,7 +60,7 @@ export function createDispatcher(onChange: (report?: Report) => void) {
       }
       // A step that is being stopped may still write to the workspace.
       if (hold || [...jobs.values()].some((job) => job.phase === 'stopping')) return;
-      const starting = wanted.filter((call) => !jobs.has(keyOf(call)) && !gateTexts.has(call.id));
+      const starting = wanted.filter((call) => !jobs.has(keyOf(call)) && !openings.has(call.id));
       for (const call of withinBudget(
         starting,
         [...jobs.values()].map((job) => job.call),

@@ -17,6 +17,7 @@ import {
   STATE_QUERY,
   type RunEvent,
   type RunInput,
+  type StepCall,
 } from '../src/program/messages.ts';
 import { isRecord } from '../src/program/own.ts';
 import type { Program } from '../src/program/program.ts';
@@ -24,9 +25,13 @@ import type { RunState } from '../src/program/state.ts';
 import { SUMMARY_MEMO, type RunSummary } from '../src/program/summary.ts';
 import { bookkeeping, closing } from './activity-proxies.ts';
 import { createDispatcher } from './dispatcher.ts';
+import { createGateClocks } from './gate-clocks.ts';
 import { endStatus, transition, wantedCalls } from './interpreter/run.ts';
 import { summarise } from './interpreter/summarise.ts';
+import { createAnnouncer, send } from './notices.ts';
 import { createPublisher } from './publisher.ts';
+
+export { gatewalkNotice } from './notices.ts';
 
 /** One run. It decides nothing itself: it feeds events to the interpreter and carries out what that wants. */
 export async function gatewalk(input: RunInput): Promise<RunSummary> {
@@ -58,6 +63,12 @@ async function drive(input: RunInput, program: Program, initial: RunState, cance
   };
   const dispatcher = createDispatcher((report) => apply(report && { type: 'report', report, at: Date.now() }));
   const publish = createPublisher(input.searchable);
+  const announcer = createAnnouncer(() => apply());
+  const expired: string[] = [];
+  const keepClocks = createGateClocks({
+    remind: (id, count) => announcer.remind(summarise(program, state, dispatcher), id, count),
+    expire: (id) => void expired.push(id),
+  });
 
   cancelRequested.catch(() => apply({ type: 'cancel' }));
   setHandler(defineQuery<RunState>(STATE_QUERY), () => state);
@@ -70,30 +81,42 @@ async function drive(input: RunInput, program: Program, initial: RunState, cance
   // A cancel or pause that came before the start takes hold before anything is dispatched.
   await Promise.resolve();
 
+  /** A person's answer comes before a timeout. With neither, it waits for something to change. */
+  async function nextAnswer(gates: StepCall[]) {
+    if (answers.length > 0) {
+      const signal = answers.shift();
+      return gates.length > 0 && bookkeeping.takeAnswer({ gates, signal });
+    }
+    const id = expired.shift();
+    const gate = gates.find((call) => call.id === id);
+    if (id === undefined) await condition(() => changed || answers.length > 0 || expired.length > 0);
+    return gate && bookkeeping.expireGate(gate);
+  }
+
   for (;;) {
     changed = false;
     const wanted = state.halt?.drain === false ? [] : wantedCalls(program, state);
     const rollingOver = workflowInfo().continueAsNewSuggested;
     dispatcher.reconcile(wanted, state.halt !== undefined || rollingOver);
-    if (!dispatcher.isBusy()) {
+    keepClocks(state.halt || rollingOver ? [] : wanted, dispatcher.openings);
+    if (!dispatcher.isBusy() && !announcer.isBusy()) {
       if (endStatus(state)) break;
       if (rollingOver) return continueAsNew<typeof gatewalk>({ ...input, carried: { state, answers } });
     }
-    publish(summarise(program, state, dispatcher));
+    const summary = summarise(program, state, dispatcher);
+    publish(summary);
+    announcer.follow(summary);
 
     // One at a time, so that of two answers to a gate the second finds it closed.
     const gates = state.halt ? [] : wanted.filter((call) => call.node.kind === 'gate');
-    if (answers.length > 0) {
-      const signal = answers.shift();
-      const report = gates.length > 0 && (await bookkeeping.takeAnswer({ gates, signal }));
-      if (report) apply({ type: 'report', report, at: Date.now() });
-    } else {
-      await condition(() => changed || answers.length > 0);
-    }
+    const report = await nextAnswer(gates);
+    if (report) apply({ type: 'report', report, at: Date.now() });
   }
 
   const closed = summarise(program, state, { closed: true });
-  const summary = { ...closed, finalState: await closing.close({ state, summary: closed }) };
-  publish(summary);
-  return summary;
+  const { finalState, deliveries } = await closing.close({ state, summary: closed });
+  // Published last: a resume that sees the run closed must find its workflow closed too.
+  await send(deliveries);
+  publish({ ...closed, finalState });
+  return { ...closed, finalState };
 }

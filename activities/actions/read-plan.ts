@@ -9,8 +9,9 @@ import { outcomeOf, type Work } from '../process-step.ts';
 
 export const readPlanFile: Work<PlanSpec> = {
   label: () => 'read the plan',
-  async run({ spec, values, cwd, store }) {
-    const file = resolve(cwd, renderPath(spec.file, values));
+  async run({ spec, values, cwd, store, manifest }) {
+    const from = spec.text === undefined ? cwd : manifest.projectDir;
+    const file = resolve(from, renderPath(spec.file, values));
     const end = async (outcome: string, text: string, outputs?: object) => ({
       ending: await outcomeOf(store, outcome, text, outputs),
     });
@@ -20,7 +21,7 @@ export const readPlanFile: Work<PlanSpec> = {
     } catch (error) {
       return end('fail', `${file} ${messageOf(error)}.`);
     }
-    const { problems, outputs } = planToRun(text, file);
+    const { problems, outputs } = planToRun(text, file, from);
     if (hasErrors(problems))
       return end(
         'fail',

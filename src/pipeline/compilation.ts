@@ -151,8 +151,9 @@ export interface Declaration {
   /** Its own text, in which a later stage's input may be named. */
   mentions: (string | undefined)[];
   isGate?: boolean;
-  /** A gate's headless choice. */
+  /** The choices that a gate takes in a headless run, and at its timeout. */
   headless?: string;
+  onTimeout?: string;
   /** `inside` holds its members: one list, or a list of one for each that runs beside others. */
   build(scope: StageScope, inside: Sequence[]): Node | undefined;
 }

@@ -138,6 +138,7 @@ function compilePipeline(pipeline: PipelineFile, options: CompileOptions, config
       commitBoundary: workspace === 'worktree' || ships.commit,
       named: (check, where) => namedCheck(config, check, where),
     }),
+    notifications: config.notifications,
     project: projectOf(config),
   };
   const program: Program = {

@@ -5,7 +5,7 @@ import type { RunContext } from '../program/specs.ts';
 import { isFile } from '../store/read-text.ts';
 import { suggest } from '../templates/suggest.ts';
 import { detectProject } from './detect.ts';
-import { fields, filled, list, map, NAME, oneOf, readFields } from './fields.ts';
+import { fields, filled, flag, list, map, NAME, oneOf, readFields } from './fields.ts';
 import { guardsSchema } from './guards-config.ts';
 import { mcpProfilesSchema } from './mcp-profiles.ts';
 import { checkScript } from './script.ts';
@@ -45,6 +45,24 @@ const commitSchema = fields({
     .default([]),
 });
 
+const notificationsSchema = fields({
+  desktop: flag.default(true),
+  cmux: flag.default(true),
+  webhook: z
+    .preprocess(
+      (value) => (typeof value === 'string' ? { url: value } : value),
+      fields({
+        url: filled.regex(
+          /^https?:\/\/\S+$|^\$\{?\w+\}?$/,
+          'Write an http or https URL, or $NAME for a variable that holds one.',
+        ),
+        secret: filled.optional(),
+      }),
+    )
+    .optional(),
+  command: filled.optional(),
+});
+
 export const configSchema = fields({
   checks: map(filled, NAME).optional(),
   base: filled.regex(/^[^-\s]\S*$/, "Write a branch's name.").optional(),
@@ -53,6 +71,7 @@ export const configSchema = fields({
   worktree: fields({ copy: list(filled).default(['.env', '.env.*']), setup: filled.optional() }).prefault({}),
   commit: commitSchema.prefault({}),
   guards: guardsSchema.prefault({}),
+  notifications: notificationsSchema.prefault({}),
   mcp_profiles: mcpProfilesSchema.default({}),
   default_mcp_profile: filled.optional(),
   models: map(filled)
@@ -85,6 +104,7 @@ function readWritten(projectDir: string, sources: Sources): z.output<typeof conf
   const config = yaml && readFields(configSchema, yaml.value ?? {}, yaml.at);
   if (!yaml || !config) return configSchema.parse({});
   for (const [name, script] of Object.entries(config.checks ?? {})) checkScript(script, yaml.at.in('checks', name));
+  if (config.notifications.command) checkScript(config.notifications.command, yaml.at.in('notifications', 'command'));
   if (config.worktree.setup) checkScript(config.worktree.setup, yaml.at.in('worktree', 'setup'));
   return { ...config, at: yaml.at };
 }

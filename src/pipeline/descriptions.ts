@@ -76,6 +76,11 @@ const DESCRIPTIONS: Record<string, string> = {
   artifacts: 'Paths to point the person to.',
   choices: 'The answers, each of which is an outcome. Default: approve and reject.',
   headless: 'The choice that --headless gives. Default: approve.',
+  remind: 'How often to notify again while the gate is open.',
+  'human_gate.timeout': 'How long to wait before the gate takes "on_timeout".',
+  'agent_gate.timeout': 'How long to wait before the gate takes "on_timeout".',
+  'loops.timeout': 'How long its gate waits before the run is aborted.',
+  'pipeline_handoff.on_timeout': 'Accepted from CCCP, and not used.',
   on_reject: '"retry" sends a rejection with feedback back to the stage before. Default: stop.',
 
   message: "The commit's message, as a template. Default: the task.",
@@ -133,7 +138,7 @@ const DESCRIPTIONS: Record<string, string> = {
   'pipeline_handoff.prompt': 'Accepted from CCCP, and not used.',
   cmux: 'Accepted from CCCP, and not used.',
   timeout_ms: 'Accepted from CCCP, and not used.',
-  on_timeout: 'Accepted from CCCP, and not used.',
+  on_timeout: 'The choice to take at the timeout. It may not lead onward. Default: reject.',
 
   'config.checks': 'Named scripts, for command stages, guards and "gatewalk verify".',
   'config.base': 'The branch that pull requests are for. Default: the one that the run started from.',
@@ -157,6 +162,14 @@ const DESCRIPTIONS: Record<string, string> = {
   'servers.command': 'The program that starts the server.',
   'servers.args': "The program's arguments.",
   'servers.env': "The program's environment variables.",
+
+  'config.notifications': 'How you hear that a run needs someone, or has ended.',
+  'notifications.desktop': "The desktop's own notices. Default: true.",
+  'notifications.cmux': 'Notices, status and progress in cmux, when the run is started there. Default: true.',
+  'notifications.webhook': 'Where to POST each notice. A text is short for "url".',
+  'webhook.url': 'The URL, or $NAME for a variable that holds it.',
+  'webhook.secret': 'The key that signs each notice, or $NAME for a variable that holds it.',
+  'notifications.command': 'A script to run for each notice.',
 
   'config.guards': "Rules that agents' tools are held to.",
   deny_commands: 'Commands that agents may not run. A text is short for "words".',

@@ -4,7 +4,7 @@ import { ESCALATION_CHOICES, OUT_OF_SCOPE, type Loop } from '../program/program.
 import type { Compilation, StageScope } from './compilation.ts';
 import { count, fields, filled, list, map, name, NAME, oneOf } from './fields.ts';
 import { compileRoutes, routesSchema, type Landmarks } from './routes.ts';
-import { gateNode } from './stages/human-gate.ts';
+import { gateNode, waitingShape } from './stages/human-gate.ts';
 import type { At } from './yaml-file.ts';
 
 const DEFAULT_ROUNDS = 5;
@@ -35,6 +35,7 @@ const loopSchema = z.preprocess(
     prompt: filled.default('How should the run go on?'),
     choices: list(name).optional(),
     on: routesSchema.default({}),
+    ...waitingShape,
   }),
 );
 
@@ -63,6 +64,13 @@ export function compileLoop(
     if (route.loop) at.in('on', choice, 'loop').error("A person's choice spends no round. Remove this.");
   }
   const spec = { prompt: scope.prose(prompt, at.in('prompt')), artifacts: [] };
-  const gate = gateNode(compilation, spec, { choices, headless: 'abort', reads: scope.reads() });
+  const timeout = rest.timeout === undefined ? undefined : { ms: rest.timeout, choice: 'abort' };
+  const gate = gateNode(compilation, spec, {
+    choices,
+    headless: 'abort',
+    timeout,
+    remindMs: rest.remind,
+    reads: scope.reads(),
+  });
   return { max, same, exhausted, gate, on: compileRoutes(on, choices, at.in('on'), marks) };
 }

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { own } from '../program/own.ts';
 import { advances, type Route, type Stage } from '../program/program.ts';
 import { nearest, suggest } from '../templates/suggest.ts';
 import { fields, filled, flag, list, map, name, oneOf } from './fields.ts';
@@ -126,6 +127,15 @@ export function jumpsOf(
           : marks.stages.get(goto.stage.slice(marks.prefix.length))?.index;
     return to === undefined ? [] : [{ from, to, route, attended: attended(outcome), at: at.in(outcome) }];
   });
+}
+
+/** Whether an outcome can take the run past its stage. */
+export function leadsOnward(outcome: string, on: Stage['on'], index: number, marks: Landmarks) {
+  const { goto = advances(outcome) ? 'next' : 'fail', skip = [] } = own(on, outcome) ?? {};
+  const placeOf = (stage: string) => marks.stages.get(stage.slice(marks.prefix.length))?.index ?? 0;
+  return typeof goto === 'string'
+    ? goto !== 'fail'
+    : placeOf(goto.stage) > index || skip.some((stage) => placeOf(stage) === index);
 }
 
 /** The stretches of the list that backward jumps can go round. */

@@ -3,9 +3,18 @@ import type { Parallel, Sequence, Stage } from '../program/program.ts';
 import type { Compilation, LoopDefinitions } from './compilation.ts';
 import { compileWhen } from './conditions.ts';
 import { withDescendants, type Declared } from './declare.ts';
+import { wrote } from './fields.ts';
 import { compileLoop } from './loops.ts';
 import { scopeFor, type Namespace } from './names.ts';
-import { checkPassable, compileRoutes, cyclesOf, endlessCycles, jumpsOf, type Landmarks } from './routes.ts';
+import {
+  checkPassable,
+  compileRoutes,
+  cyclesOf,
+  endlessCycles,
+  jumpsOf,
+  leadsOnward,
+  type Landmarks,
+} from './routes.ts';
 import { checkSideBySide } from './side-by-side.ts';
 
 /** A list whose routes are compiled. Its nodes come last, once every cycle in the pipeline is known. */
@@ -56,6 +65,10 @@ export function compileStages(
         at.in('on').key.error('A post stage has no routes: the run has already ended.');
       if (!common.post && outcomes?.length) checkPassable(outcomes, Object.keys(common.on), at.in('name'));
       const on = common.post ? {} : compileRoutes(written[index] ?? {}, outcomes, at.in('on'), marks);
+      if (stage.onTimeout && leadsOnward(stage.onTimeout, on, index, marks))
+        at.in(wrote(at.typed(), 'on_timeout') ? 'on_timeout' : 'timeout').error(
+          `No timeout may advance a gate, and "${stage.onTimeout}" would.`,
+        );
       if (stage.isLast && index < list.length - 1) at.in('type').error('A handoff must be the last stage.');
       if (!members) return { stage, on, inside: [] };
       if (members.loops)
@@ -69,8 +82,14 @@ export function compileStages(
     });
 
     const jumpsIf = (isHeadless: boolean) =>
-      stages.flatMap(({ on, stage: { isGate = false, headless, at } }, index) =>
-        jumpsOf(on, index, at.in('on'), marks, (outcome) => isGate && !(isHeadless && outcome === headless)),
+      stages.flatMap(({ on, stage: { isGate = false, headless, onTimeout, at } }, index) =>
+        jumpsOf(
+          on,
+          index,
+          at.in('on'),
+          marks,
+          (outcome) => isGate && outcome !== onTimeout && !(isHeadless && outcome === headless),
+        ),
       );
     const jumps = jumpsIf(compilation.headless);
     for (const { at, message } of endlessCycles(jumps)) at.error(message);
@@ -146,7 +165,13 @@ export function compileStages(
         compileLoop(name, definition.loops, { at: definition.at.in(name), scope, marks, compilation }),
       ] as const;
     });
-    return { kind: 'sequence', stages: built, loops: Object.fromEntries(compiled) };
+    const loopsByName = Object.fromEntries(compiled);
+    for (const { stage, on } of stages) {
+      const spends = own(on, stage.onTimeout ?? '')?.loop;
+      if (spends && own(loopsByName, spends)?.exhausted === 'continue')
+        stage.at.in('timeout').error(`No timeout may advance a gate, and this one would once "${spends}" is spent.`);
+    }
+    return { kind: 'sequence', stages: built, loops: loopsByName };
   }
 
   const sequence = build(mainList);

@@ -1,10 +1,10 @@
-import { parse } from 'node:path';
+import { parse, relative } from 'node:path';
 import { problemAt } from '../program/problem.ts';
 import { openTasks, readPlan } from './read-plan.ts';
 
 /** A plan as the outputs of a `read_plan` stage. */
-export function planToRun(text: string, file: string) {
-  const plan = readPlan(text, file);
+export function planToRun(text: string, file: string, projectDir: string) {
+  const plan = readPlan(text, relative(projectDir, file));
   const tasks = openTasks(plan).map(({ done: _done, line: _line, ...task }) => task);
   const { name, dir } = parse(file);
   const finished = {
@@ -13,7 +13,10 @@ export function planToRun(text: string, file: string) {
     ...problemAt(file, text, 0, 0),
   } as const;
   return {
-    problems: plan.tasks.length > 0 && tasks.length === 0 ? [...plan.problems, finished] : plan.problems,
+    problems: [
+      ...plan.problems.map((problem) => ({ ...problem, file })),
+      ...(plan.tasks.length > 0 && tasks.length === 0 ? [finished] : []),
+    ],
     outputs: {
       tasks,
       files: [...new Set(tasks.flatMap(({ files }) => files))],

@@ -94,6 +94,12 @@ export interface Outcome {
   hasFeedback?: boolean;
 }
 
+/** A gate that is open: its `GateText`, and since when, in epoch milliseconds. */
+export interface Opening {
+  text: Digest;
+  at: number;
+}
+
 export type RunEvent =
   | { type: 'report'; report: Report; at: number }
   | { type: 'pause'; now: boolean }

@@ -60,6 +60,9 @@ export interface Gate extends StepBase {
   choices: string[];
   /** The answer that a headless run gives. */
   headless?: string;
+  remindMs?: number;
+  /** The choice is never one that goes on. */
+  timeout?: { ms: number; choice: string };
 }
 
 export interface Sequence {

@@ -65,7 +65,7 @@ export interface Standing {
   head?: { commit: string; ref: string };
 }
 
-/** Who answered a gate in a headless run. */
+/** Who answered a gate in a headless run, or at its timeout. */
 export const AUTOMATIC = 'automatic';
 
 /** Where and how a run was launched. The only place that holds its absolute paths. */

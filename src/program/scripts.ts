@@ -6,12 +6,12 @@ export function interpreterOf(script: string): string[] {
   return [command, ...flags, ...(isShell && script.trim().includes('\n') ? ['-e'] : [])];
 }
 
-const quoted = (word: string) => `'${word.replaceAll("'", "'\\''")}'`;
+export const shellWord = (word: string) => `'${word.replaceAll("'", "'\\''")}'`;
 
 /** One command of sh that runs a whole script as a step would. */
 export function asCommand(script: string) {
-  const run = interpreterOf(script).map(quoted).join(' ');
-  return `(file=$(mktemp) && trap 'rm -f "$file"' EXIT && printf %s ${quoted(script)} >"$file" && ${run} "$file")`;
+  const run = interpreterOf(script).map(shellWord).join(' ');
+  return `(file=$(mktemp) && trap 'rm -f "$file"' EXIT && printf %s ${shellWord(script)} >"$file" && ${run} "$file")`;
 }
 
 /** A script that runs every check, also after one has failed, so that one round can put them all right. */
@@ -19,7 +19,7 @@ export function allOf(checks: Record<string, string>): string | undefined {
   const entries = Object.entries(checks);
   if (entries.length < 2) return entries[0]?.[1];
   const lines = entries.flatMap(([name, script]) => {
-    const title = quoted(`${name} (${script.trim().split('\n')[0]})`);
+    const title = shellWord(`${name} (${script.trim().split('\n')[0]})`);
     return [`printf '== %s\\n' ${title}`, `${asCommand(script)} || failed="$failed, "${title}`];
   });
   const end = `[ -z "$failed" ] || { printf '== Failed: %s\\n' "\${failed#, }"; exit 1; }`;

@@ -1,4 +1,5 @@
 import type { Guards } from './guards.ts';
+import type { NotificationSettings } from './notice.ts';
 import type { WorkspaceKind } from './site.ts';
 
 /** The text behind a program's digests. Activities read these from the store; the workflow never does. */
@@ -236,6 +237,7 @@ export interface RunContext {
     person?: string;
   };
   guards: Guards;
+  notifications: NotificationSettings;
   project: {
     checks: Record<string, string>;
     copy: string[];

@@ -42,3 +42,12 @@ export const STAGE_CODES: Record<StageStatus, string> = {
 };
 
 export const isLive = (status: RunStatus) => status === 'running' || status === 'waiting';
+
+/** How many of its stages a run has reached. The label is the one under way, or else how the run has ended. */
+export const progressOf = ({ stages }: RunSummary, label: string) => ({
+  label,
+  done: stages.replaceAll(STAGE_CODES.pending, '').length,
+  total: stages.length,
+});
+
+export type RunProgress = ReturnType<typeof progressOf>;

@@ -1,5 +1,6 @@
 import { summarise } from '../../workflows/interpreter/summarise.ts';
 import { runtimes } from '../agents/runtimes/index.ts';
+import { webhookOf } from '../notices/webhook.ts';
 import { GatewalkError } from '../program/errors.ts';
 import { SEARCH_ATTRIBUTES, WORKFLOW_TYPE, type RunInput } from '../program/messages.ts';
 import type { Program } from '../program/program.ts';
@@ -10,10 +11,14 @@ import { claimArtifactDir } from './artifact-claim.ts';
 import { isNamed } from './executions.ts';
 import type { Session } from './session.ts';
 
-/** On an outside cluster the agents run where the worker does, which cannot be seen from here. */
+/** On an outside cluster agents run and notices are sent where the worker is, which cannot be seen from here. */
 export async function requireRuntime({ cluster, env }: Session, context: RunContext) {
-  if (cluster.isOutside || !context.needs.agents) return;
-  const problem = await runtimes[context.runtime].unavailable(env);
+  if (cluster.isOutside) return;
+  const { needs, runtime, notifications } = context;
+  const hook = notifications.webhook && env.GATEWALK_NOTIFY !== 'off' ? webhookOf(notifications, env) : {};
+  if ('problem' in hook)
+    throw new GatewalkError(`${hook.problem} To run without notifications, set GATEWALK_NOTIFY=off.`);
+  const problem = needs.agents && (await runtimes[runtime].unavailable(env));
   if (problem) throw new GatewalkError(problem);
 }
 

@@ -1,4 +1,5 @@
 import { initialState } from '../../workflows/interpreter/run.ts';
+import { isInCmux, openDashboard } from '../notices/cmux.ts';
 import { compile, type Compiled, type CompileOptions } from '../pipeline/compile.ts';
 import { InvalidPipelineError, type Problem } from '../program/problem.ts';
 import type { Digest } from '../program/program.ts';
@@ -70,5 +71,13 @@ export async function startRun(session: Session, request: RunRequest): Promise<{
     if (!(await store.currentEpoch())) await Promise.all([store.discard(), site && abandonSite(session, site)]);
     throw error;
   }
+  // Started by a program, the run has no terminal to show itself in.
+  if (
+    !headless &&
+    !process.stdout.isTTY &&
+    session.env.GATEWALK_NOTIFY !== 'off' &&
+    isInCmux(context.notifications, session.env)
+  )
+    await openDashboard(id, session.home.dir, session.env).catch(() => {});
   return { id, warnings };
 }

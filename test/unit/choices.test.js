@@ -120,3 +120,34 @@ test('all the checks run, each as it would alone, and any that fails is named', 
   expect(stdout).not.toContain('unreached');
   expect(spawnSync('sh', ['-ec', allOf({ one: 'true', two: checks.moves })]).status).toBe(0);
 });
+
+describe("a gate's timeout", () => {
+  const errorsOf = (more, loops) =>
+    compileProject({
+      loops,
+      stages: [
+        { name: 'build', agent: 'worker' },
+        { name: 'ship', type: 'human_gate', timeout: '1h', ...more },
+        { name: 'last', agent: 'worker' },
+      ],
+    }).errors;
+  const again = { on: { reject: { goto: 'build', loop: 'again' } } };
+
+  test.each([[{}], [again], [{ choices: ['approve', 'later'], on_timeout: 'later' }]])('may be as in %j', (more) => {
+    expect(errorsOf(more)).toEqual([]);
+  });
+
+  test.each(
+    [
+      [{ on_timeout: 'approve' }, /No timeout may advance/],
+      [{ on: { reject: 'next' } }, /No timeout may advance/],
+      [{ on: { reject: 'last' } }, /No timeout may advance/],
+      [{ on: { reject: { ...again.on.reject, skip: ['ship'] } } }, /No timeout may advance/],
+      [again, /No timeout may advance/, { again: { exhausted: 'continue' } }],
+      [{ on: { reject: 'build' } }, /A jump back needs a limit/],
+      [{ choices: ['approve', 'later'] }, /must be one of the gate's choices/],
+    ].map(([more, error, loops]) => [more, error, loops]),
+  )('may not be as in %j', (more, error, loops) => {
+    expect(errorsOf(more, loops)).toEqual([expect.stringMatching(error)]);
+  });
+});

@@ -35,8 +35,11 @@ export function unattendedWalk(list: Sequence) {
 
 function waysOut({ node, on }: Stage): { routes: Route[]; goesOn: boolean } {
   if (node.kind !== 'gate') return { routes: Object.values(on), goesOn: true };
-  const route = node.headless === undefined ? undefined : own(on, node.headless);
-  return { routes: route ? [route] : [], goesOn: !route && advances(node.headless ?? '') };
+  const [route, atTimeout] = [node.headless, node.timeout?.choice].map((choice) => own(on, choice ?? ''));
+  return {
+    routes: [...new Set([route ?? [], atTimeout ?? []].flat())],
+    goesOn: !route && advances(node.headless ?? ''),
+  };
 }
 
 /** For each loop, its jumps back, and how often they can be taken in all: its limit, and that again for each renewal. */

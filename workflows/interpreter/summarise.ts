@@ -1,5 +1,6 @@
+import type { Opening } from '../../src/program/messages.ts';
 import { own } from '../../src/program/own.ts';
-import { stagesOf, type Digest, type Program, type Stage } from '../../src/program/program.ts';
+import { stagesOf, type Program, type Stage } from '../../src/program/program.ts';
 import { nestedResults, type Progress, type Result, type RunState, type StageStatus } from '../../src/program/state.ts';
 import { STAGE_CODES, type RunSummary } from '../../src/program/summary.ts';
 import { branchStage } from './branches.ts';
@@ -9,16 +10,16 @@ import { endStatus } from './run.ts';
 import { childStage } from './tree.ts';
 
 export interface Presentation {
-  /** The text of each gate that has been opened. */
-  gateTexts?: ReadonlyMap<string, Digest>;
+  /** The gates that have been opened. */
+  openings?: ReadonlyMap<string, Opening>;
   closed?: boolean;
 }
 
-export function summarise(program: Program, state: RunState, { gateTexts, closed }: Presentation = {}): RunSummary {
+export function summarise(program: Program, state: RunState, { openings, closed }: Presentation = {}): RunSummary {
   const standing = liveSteps(program, state);
   const live = closed ? [] : standing;
   const gates = live.flatMap(({ id, stage, node }) => {
-    const text = state.halt ? undefined : gateTexts?.get(id);
+    const text = state.halt ? undefined : openings?.get(id)?.text;
     return node.kind === 'gate' && text ? [{ id, stage, choices: node.choices, text }] : [];
   });
   const results = { ...resultsOf(mainStage(program), state.main), ...resultsOf(postStage(program), state.post) };

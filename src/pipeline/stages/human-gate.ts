@@ -2,7 +2,8 @@ import type { Gate } from '../../program/program.ts';
 import type { GateSpec } from '../../program/specs.ts';
 import { suggest } from '../../templates/suggest.ts';
 import type { Compilation } from '../compilation.ts';
-import { filled, list, name, oneOf } from '../fields.ts';
+import type { At } from '../yaml-file.ts';
+import { duration, filled, list, name, oneOf } from '../fields.ts';
 import { ignoredShape, stageType, warnOfIgnored } from './stage-type.ts';
 
 export function gateNode(
@@ -11,6 +12,22 @@ export function gateNode(
   gate: Omit<Gate, 'kind' | 'spec'>,
 ): Gate {
   return { kind: 'gate', spec: compilation.keep({ kind: 'gate', ...spec } satisfies GateSpec), ...gate };
+}
+
+export const waitingShape = {
+  remind: duration.refine((ms) => ms >= 1000, 'Write a second or more.').optional(),
+  timeout: duration.optional(),
+};
+
+function timeoutOf(stage: { timeout?: number; on_timeout?: string; choices: string[] }, at: At): Gate['timeout'] {
+  const { timeout: ms, on_timeout: choice = 'reject', choices } = stage;
+  if (ms === undefined && stage.on_timeout) at.in('on_timeout').key.error('This needs a "timeout".');
+  if (ms === undefined) return undefined;
+  if (!choices.includes(choice))
+    at.in(stage.on_timeout ? 'on_timeout' : 'timeout').error(
+      `"on_timeout" must be one of the gate's choices.${suggest(choice, choices)}`,
+    );
+  return { ms, choice };
 }
 
 const gateType = (forAgent?: true) =>
@@ -22,6 +39,8 @@ const gateType = (forAgent?: true) =>
       artifacts: list(filled).default([]),
       choices: list(name).default(['approve', 'reject']),
       headless: filled.optional(),
+      ...waitingShape,
+      on_timeout: filled.optional(),
     },
     (stage, { name: stageName, at, previous }, compilation) => {
       const { choices } = stage;
@@ -39,8 +58,10 @@ const gateType = (forAgent?: true) =>
           'A headless run cannot answer this gate, which has no "approve". Add "headless: CHOICE".',
         );
       }
+      const timeout = timeoutOf(stage, at);
       return {
         outcomes: choices,
+        onTimeout: timeout?.choice,
         outputs: [],
         mentions: [stage.prompt],
         headless,
@@ -51,7 +72,11 @@ const gateType = (forAgent?: true) =>
           const prompt =
             stage.prompt === undefined ? [`Go on past "${stageName}"?`] : scope.prose(stage.prompt, at.in('prompt'));
           const artifacts = stage.artifacts.map((path, index) => scope.path(path, at.in('artifacts', index)));
-          return gateNode(compilation, { prompt, artifacts, forAgent }, { choices, headless, reads: scope.reads() });
+          return gateNode(
+            compilation,
+            { prompt, artifacts, forAgent },
+            { choices, headless, timeout, remindMs: stage.remind, reads: scope.reads() },
+          );
         },
       };
     },

@@ -41,7 +41,7 @@ function readCommitted(path: string, at: At, { host, sources, projectDir }: Comp
     at.error(
       `${file} is not committed as it is now. Commit it, so that the run and its reviewers hold the work to one plan.`,
     );
-  const { problems, outputs } = planToRun(text, file);
+  const { problems, outputs } = planToRun(text, file, projectDir);
   sources.add(problems);
   return { text, commands: outputs.tasks.flatMap(({ id, verify }) => (verify ? `task ${id}: ${verify}` : [])) };
 }

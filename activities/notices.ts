@@ -1,0 +1,138 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
+import { log } from '@temporalio/activity';
+import { RefusedError } from '../src/notices/channel.ts';
+import { isInCmux, showProgress } from '../src/notices/cmux.ts';
+import { channels } from '../src/notices/index.ts';
+import { messageOf } from '../src/program/errors.ts';
+import type { Delivery, Notice } from '../src/program/notice.ts';
+import type { Program } from '../src/program/program.ts';
+import type { GateText, RunContext } from '../src/program/specs.ts';
+import type { RunProgress, RunSummary } from '../src/program/summary.ts';
+import { shortDigestOf } from '../src/store/digest.ts';
+import { createOnce } from '../src/store/files.ts';
+import type { RunStore } from '../src/store/store.ts';
+import type { Dependencies } from './dependencies.ts';
+
+const MAX_LINE = 300;
+
+/** What a notice is about. Without a gate, it is the run's end. */
+export interface Occasion {
+  summary: Pick<RunSummary, 'id' | 'program' | 'epoch' | 'status' | 'spend' | 'reason' | 'waivers'>;
+  gate?: RunSummary['gates'][number];
+  /** From 1. */
+  reminder?: number;
+}
+
+const oneLine = (text = '') =>
+  stripVTControlCharacters(text.slice(0, 10 * MAX_LINE))
+    .replace(/[\s\p{Cc}]+/gu, ' ')
+    .trim()
+    .slice(0, MAX_LINE);
+const settledFile = (store: RunStore, key: string) => join(store.stepDir('notices:'), key);
+
+async function surroundings(
+  { store: all, environments }: Dependencies,
+  { id, program, epoch }: Pick<RunSummary, 'id' | 'program' | 'epoch'>,
+) {
+  const store = all.run(id);
+  const [{ context }, claim] = await Promise.all([store.get<Program>(program), store.currentEpoch()]);
+  const env = claim?.epoch === epoch ? await environments.read(claim.ticket) : undefined;
+  return env && env.GATEWALK_NOTIFY !== 'off'
+    ? { store, context, env, settings: (await store.get<RunContext>(context)).notifications }
+    : undefined;
+}
+
+async function compose(store: RunStore, { summary, gate, reminder }: Occasion): Promise<Notice> {
+  const { id: run, epoch, status, spend, reason, waivers } = summary;
+  const { pipeline, project, title: task } = await store.manifest();
+  const event = gate ? (reminder ? 'reminder' : 'gate') : (status as Notice['event']);
+  const state = gate
+    ? `${reminder ? 'still ' : ''}needs you at ${gate.stage}`
+    : `${status}${waivers.length > 0 ? ', with waivers' : ''}`;
+  const why =
+    reason &&
+    ('cause' in reason
+      ? reason.detail && (await store.get<string>(reason.detail))
+      : `It ended in "${reason.outcome}".`);
+  const detail = gate
+    ? (await store.get<GateText>(gate.text)).prompt
+    : reason && `${reason.step}: ${why ?? `It was stopped.`}`;
+  return {
+    version: 1,
+    id: shortDigestOf([run, epoch, gate?.id, reminder]),
+    event,
+    at: new Date().toISOString(),
+    run,
+    pipeline,
+    project,
+    title: oneLine(`Gatewalk: ${pipeline} in ${project} ${state}`),
+    body: [task, detail, `gatewalk status ${run}`].map(oneLine).filter(Boolean).join('\n'),
+    gate: gate && { id: gate.id, choices: gate.choices },
+    costUsd: Number(spend.usd.toFixed(6)),
+  };
+}
+
+/** Readies a notice for each channel that is open. Each keeps the run's environment until it is through, as the run may end first. */
+export async function announce(dependencies: Dependencies, occasion: Occasion): Promise<Delivery[]> {
+  const around = await surroundings(dependencies, occasion.summary);
+  if (!around) return [];
+  const { store, context, env, settings } = around;
+  const names = Object.keys(channels) as Delivery['channel'][];
+  const open = (
+    await Promise.all(names.map(async (name) => ((await channels[name].isOpen(settings, env)) ? [name] : [])))
+  ).flat();
+  if (open.length === 0) return [];
+  const composed = await compose(store, occasion);
+  const notice = await store.put(composed);
+  const deliveries = open
+    .map((channel) => ({ run: composed.run, notice, context, channel, key: shortDigestOf([composed.id, channel]) }))
+    .filter(({ key }) => !existsSync(settledFile(store, key)));
+  await Promise.all(deliveries.map(({ key }) => dependencies.environments.save(key, env)));
+  return deliveries;
+}
+
+/** Says whether it is over: sent, out of date, or given up. Otherwise it is to be tried again. */
+export async function deliver(
+  dependencies: Dependencies,
+  { delivery, isLastTry }: { delivery: Delivery; isLastTry: boolean },
+) {
+  const { run, channel, key } = delivery;
+  const store = dependencies.store.run(run);
+  const [notice, { notifications }, { projectDir }, record, env] = await Promise.all([
+    store.get<Notice>(delivery.notice),
+    store.get<RunContext>(delivery.context),
+    store.manifest(),
+    store.recordReader()(),
+    dependencies.environments.read(key),
+  ]);
+  const isAnswered = record.some((entry) => entry.type === 'gate_answered' && entry.step === notice.gate?.id);
+  try {
+    if (env && !isAnswered && !existsSync(settledFile(store, key)))
+      await channels[channel].send(notice, notifications, env, projectDir);
+  } catch (error) {
+    if (!isLastTry && !(error instanceof RefusedError)) return false;
+    log.error(`A notice could not be sent by ${channel}. ${messageOf(error)}`);
+  }
+  await createOnce(settledFile(store, key), '');
+  await dependencies.environments.remove(key);
+  return true;
+}
+
+const showing = new Map<string, Promise<unknown>>();
+
+/** Only the latest progress matters, so it is neither waited for nor tried again. Says whether anything shows it. */
+export async function reportProgress(
+  dependencies: Dependencies,
+  { summary, progress }: { summary: Parameters<typeof surroundings>[1]; progress: RunProgress },
+) {
+  const around = await surroundings(dependencies, summary);
+  if (!around || !isInCmux(around.settings, around.env)) return false;
+  const turn = (showing.get(summary.id) ?? Promise.resolve())
+    .then(() => showProgress(progress, around.env))
+    .catch(() => {})
+    .finally(() => showing.get(summary.id) === turn && showing.delete(summary.id));
+  showing.set(summary.id, turn);
+  return true;
+}
