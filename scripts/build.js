@@ -35,14 +35,30 @@ async function licenceOf(folder) {
   return `## ${name} ${version} (${license})\n\n${file ? await readFile(join(folder, file), 'utf8') : ''}`;
 }
 
+// The shim starts for every step, so what it needs is bundled too.
+const background = { ...shared, external: ['@temporalio/*', 'ajv', 'ajv-formats', '@secretlint/*'] };
+
+/** Built apart, or what it shares with the page's server would cut the shim into many more files. */
+const buildWorker = () =>
+  build({ ...background, entryPoints: { 'embedded-worker': 'src/entries/embedded-worker.ts' } });
+
+const buildPage = () =>
+  build({
+    bundle: true,
+    minify: true,
+    metafile: true,
+    format: 'esm',
+    target: 'es2022',
+    outdir: 'dist/page',
+    entryPoints: { page: 'src/web/page/main.tsx', index: 'src/web/page/index.html', icon: 'src/web/page/icon.svg' },
+    loader: { '.html': 'copy', '.svg': 'copy' },
+  });
+
 const buildBackground = () =>
   build({
-    ...shared,
-    // The shim starts for every step, so what it needs is bundled too.
-    external: ['@temporalio/*', 'ajv', 'ajv-formats', '@secretlint/*'],
+    ...background,
     entryPoints: {
       supervisor: 'src/engine/supervisor-main.ts',
-      'embedded-worker': 'src/engine/embedded-worker-main.ts',
       shim: 'src/shim/main.ts',
       'scripted-agent': 'src/agents/runtimes/scripted-agent.ts',
     },
@@ -60,7 +76,7 @@ async function buildWorkflow() {
 
 await rm('dist', { recursive: true, force: true });
 await mkdir('dist');
-const [cli, background] = await Promise.all([buildCli(), buildBackground(), buildWorkflow()]);
-const inputs = Object.keys({ ...cli.metafile.inputs, ...background.metafile.inputs });
+const [, ...builds] = await Promise.all([buildWorkflow(), buildCli(), buildBackground(), buildWorker(), buildPage()]);
+const inputs = builds.flatMap(({ metafile }) => Object.keys(metafile.inputs));
 const bundled = new Set(inputs.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []));
 await writeFile('dist/THIRD-PARTY-LICENSES.txt', (await Promise.all([...bundled].map(licenceOf))).join('\n\n'));

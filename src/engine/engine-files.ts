@@ -3,6 +3,7 @@ import writeFileAtomic from 'write-file-atomic';
 import type { ProcessId } from '../shim/process-table.ts';
 import { identify, isAlive } from '../shim/processes.ts';
 import { latestClaim, readJson, takeOver } from '../store/files.ts';
+import type { WebDoor } from './web-port.ts';
 
 export const NAMESPACE = 'gatewalk';
 
@@ -30,13 +31,14 @@ export interface EngineState {
   worker?: ProcessId;
   port?: number;
   uiPort?: number;
+  web?: WebDoor;
   /** Why it gave up. */
   error?: string;
 }
 
 export const readEngineState = (home: string) => readJson<EngineState>(enginePaths(home).state);
 export const writeEngineState = (home: string, state: EngineState) =>
-  writeFileAtomic(enginePaths(home).state, JSON.stringify(state), { fsync: true });
+  writeFileAtomic(enginePaths(home).state, JSON.stringify(state), { fsync: true, mode: 0o600 });
 
 /** The living supervisor. */
 export async function engineOwner(home: string) {

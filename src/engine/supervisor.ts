@@ -7,6 +7,7 @@ import { builtFile } from '../store/package.ts';
 import { claimEngine, enginePaths, readEngineState, writeEngineState, type EngineState } from './engine-files.ts';
 import { adoptDatabase, choosePorts, HOST, spawnServer } from './server.ts';
 import type { TemporalBinary } from './temporal-binary.ts';
+import type { WebDoor } from './web-port.ts';
 
 export interface SupervisorOptions {
   home: string;
@@ -22,6 +23,11 @@ export interface WorkerOrder {
   idleMs: number;
 }
 
+export interface WorkerWord {
+  type: 'loaded' | 'ready' | 'idle';
+  web?: WebDoor;
+}
+
 const STOP_GRACE_MS = 3000;
 const START_TIMEOUT_MS = 20_000;
 const MAX_FAILED_STARTS = 3;
@@ -31,8 +37,8 @@ const ended = (child: ChildProcess) =>
     () => 'ended' as const,
     () => 'ended' as const,
   );
-const told = (child: ChildProcess, word: string) =>
-  new Promise<void>((resolve) => child.on('message', (message) => message === word && resolve()));
+const told = (child: ChildProcess, type: WorkerWord['type']) =>
+  new Promise<WorkerWord>((resolve) => child.on('message', (word: WorkerWord) => word.type === type && resolve(word)));
 
 /** Runs the server and the worker, starts again whichever dies, and returns when told to stop or left idle. */
 export async function superviseEngine(options: SupervisorOptions, stopRequested: Promise<unknown>) {
@@ -56,16 +62,17 @@ export async function superviseEngine(options: SupervisorOptions, stopRequested:
       const worker = fork(builtFile('embedded-worker.js'), { execArgv: [] });
       const order: WorkerOrder = { home, address: `${HOST}:${ports.port}`, idleMs };
       void Promise.all([server.up, told(worker, 'loaded')]).then(() => worker.send(order, () => {}));
-      const ready = told(worker, 'ready').then(() => 'ready' as const);
+      const ready = told(worker, 'ready');
       const idle = told(worker, 'idle').then(() => 'stop' as const);
       const end = Promise.race([stop, idle, serverEnded, ended(worker)]);
       await update({ phase: 'starting', ...ports, server: identify(server.child.pid), worker: identify(worker.pid) });
 
       const start = await Promise.race([ready, end, sleep(START_TIMEOUT_MS, 'again' as const)]);
-      if (start === 'ready') await update({ phase: 'ready' });
-      const result = start === 'ready' ? await end : start;
+      const isReady = typeof start === 'object';
+      if (isReady) await update({ phase: 'ready', web: start.web });
+      const result = isReady ? await end : start;
       if (result === 'stop') return result;
-      failures = start === 'ready' ? 0 : failures + 1;
+      failures = isReady ? 0 : failures + 1;
       if (failures === MAX_FAILED_STARTS) {
         const [part, said] = result === 'ended' ? ['worker'] : ['server', server.lastWords()];
         throw new GatewalkError(`The engine's ${part} did not start: ${said || `see ${enginePaths(home).log}`}`);

@@ -3,6 +3,7 @@ import { enginePaths, NAMESPACE } from '../engine/engine-files.ts';
 import { HOST } from '../engine/server.ts';
 import { outsideTarget } from '../engine/target.ts';
 import { UsageError } from '../program/errors.ts';
+import { linkTo, takeBackEnvironment } from './page-access.ts';
 import type { Session } from './session.ts';
 
 export interface EngineStatus {
@@ -16,6 +17,9 @@ export interface EngineStatus {
   log?: string;
 }
 
+const workflowsPage = (ui: string, namespace: string) =>
+  `${ui.replace(/\/+$/, '')}/namespaces/${encodeURIComponent(namespace)}/workflows`;
+
 /** Looks only: it never starts the engine. */
 export async function engineStatus({ home, env, cluster }: Session): Promise<EngineStatus> {
   if (cluster.isOutside) {
@@ -26,7 +30,7 @@ export async function engineStatus({ home, env, cluster }: Session): Promise<Eng
       embedded: false,
       address: connection.address,
       namespace,
-      temporalUi: null,
+      temporalUi: env.GATEWALK_TEMPORAL_UI ? workflowsPage(env.GATEWALK_TEMPORAL_UI, namespace) : null,
       web: null,
       pids: {},
     };
@@ -37,8 +41,8 @@ export async function engineStatus({ home, env, cluster }: Session): Promise<Eng
     embedded: true,
     address: state ? `${HOST}:${state.port}` : null,
     namespace: NAMESPACE,
-    temporalUi: state ? `http://${HOST}:${state.uiPort}/namespaces/${NAMESPACE}/workflows` : null,
-    web: null,
+    temporalUi: state ? workflowsPage(`http://${HOST}:${state.uiPort}`, NAMESPACE) : null,
+    web: state?.web ? linkTo(state.web) : null,
     pids: { supervisor: state?.supervisor.pid, server: state?.server?.pid, worker: state?.worker?.pid },
     log: enginePaths(home.dir).log,
   };
@@ -49,7 +53,10 @@ export async function startEngine(session: Session) {
   return engineStatus(session);
 }
 
-export const stopEmbeddedEngine = ({ home }: Session) => stopEngine(home.dir);
+export async function stopEmbeddedEngine(session: Session) {
+  await takeBackEnvironment(session);
+  return stopEngine(session.home.dir);
+}
 
 /** Serves this home's runs on an outside cluster, until SIGINT or SIGTERM. */
 export async function runWorker({ home, env, cluster, store, environments, notify }: Session) {

@@ -33,6 +33,23 @@ for (const [name, packageName] of Object.entries({ git: 'git', tmux: 'tmux', ps:
   link(name, which.sync(name, { nothrow: true }) ?? fromConda(name, packageName));
 }
 
+function chromium() {
+  const find = () =>
+    ['chromium', 'chromium-browser', 'google-chrome'].map((name) => which.sync(name, { nothrow: true })).find(Boolean);
+  if (!find() && process.getuid?.() === 0 && which.sync('apt-get', { nothrow: true })) {
+    const options = {
+      stdio: ['ignore', 'ignore', 'inherit'],
+      env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' },
+    };
+    execFileSync('apt-get', ['update'], options);
+    execFileSync('apt-get', ['install', '--yes', '--no-install-recommends', 'chromium', 'fonts-liberation'], options);
+  }
+  const found = find();
+  if (!found) throw new Error("The web page's tests need Chromium. Put `chromium` on PATH.");
+  return found;
+}
+link('chromium', chromium());
+
 // Gatewalk finds or installs Temporal once, so that each test's home need not.
 if (!existsSync(join(TOOLS, 'temporal'))) {
   const home = join(CACHE, 'home');

@@ -9,6 +9,7 @@ function printEngine(status: EngineStatus, { json }: Reporting) {
   const rows = {
     address: status.address,
     namespace: status.namespace,
+    page: status.web,
     'Temporal UI': status.temporalUi,
     pids: pids.join(', '),
     log: status.log,

@@ -1,0 +1,50 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { openFeed, type FeedEvent } from './feed.ts';
+import type { Session } from './session.ts';
+import { readLogPage } from './step-detail.ts';
+import { openTimeline, type TimelineStep } from './timeline.ts';
+
+/** A log grows with no word in the record. */
+const WORKING_MS = 250;
+const RESTING_MS = 2000;
+const MAX_TAILS = 6;
+const TAIL_LINES = 12;
+const TAIL_COLUMNS = 400;
+
+export interface Progress {
+  /** Those that are new or have changed. */
+  steps: TimelineStep[];
+  /** What has happened that a timeline does not tell: answers with their words, guidance, setbacks and resumes. */
+  events: FeedEvent[];
+  /** The last lines of the steps that are working. */
+  tails: { step: string; lines: string[] }[];
+}
+
+const TOLD: FeedEvent['type'][] = ['answered', 'steered', 'setback', 'resumed', 'closed'];
+
+/** Yields what a run's files say now, and then what is new in them, until the signal aborts. It needs no engine. */
+export async function* watchProgress(session: Session, id: string, until: AbortSignal): AsyncGenerator<Progress> {
+  const [timeline, feed] = [openTimeline(session, id), await openFeed(session, id, { output: 'none' })];
+  const known = new Map<string, TimelineStep>();
+  let nap = new AbortController();
+  session.store.run(id).watch(() => nap.abort(), until);
+  until.addEventListener('abort', () => nap.abort());
+  for (let lastTails = ''; !until.aborted;) {
+    nap = new AbortController();
+    const all = await timeline();
+    const steps = all.filter((step) => known.get(step.id) !== step);
+    for (const step of steps) known.set(step.id, step);
+    const events: FeedEvent[] = [];
+    for await (const item of feed()) if (item.type !== 'output' && TOLD.includes(item.type)) events.push(item);
+    const working = all.filter(({ status }) => status === 'running').slice(0, MAX_TAILS);
+    const tails = await Promise.all(
+      working.map(async (step) => {
+        const { lines } = await readLogPage(session, id, step);
+        return { step: step.id, lines: lines.slice(-TAIL_LINES).map((line) => line.slice(0, TAIL_COLUMNS)) };
+      }),
+    );
+    if (steps.length + events.length > 0 || JSON.stringify(tails) !== lastTails) yield { steps, events, tails };
+    lastTails = JSON.stringify(tails);
+    await sleep(working.length > 0 ? WORKING_MS : RESTING_MS, undefined, { signal: nap.signal }).catch(() => {});
+  }
+}

@@ -1,0 +1,61 @@
+import { finished } from 'node:stream';
+import type { HttpBindings } from '@hono/node-server';
+import type { Context } from 'hono';
+import { streamSSE } from 'hono/streaming';
+import * as z from 'zod';
+import { messageOf } from '../program/errors.ts';
+import type { Session } from '../runs/session.ts';
+import { watchRun, type RunView } from '../runs/view.ts';
+import { watchProgress, type Progress } from '../runs/watch-progress.ts';
+import { createBoard, type BoardNews } from './board.ts';
+import { findRun, queryOf } from './requests.ts';
+
+/** Shorter than the shortest time after which the engine may stop for being idle. */
+const USE_MS = 500;
+
+export type PageEvent =
+  | { type: 'runs'; news: BoardNews }
+  | { type: 'run'; news: RunView }
+  | { type: 'progress'; news: Progress }
+  /** That part of the stream has ended. */
+  | { type: 'problem'; news: { of: 'runs' | 'run'; message: string } };
+
+const query = z.object({ run: z.string().optional(), since: z.coerce.number().default(0) });
+
+/** All that a page is pushed comes on one stream, as a browser opens only six connections to a server. */
+export function eventStream(session: Session, onUse: () => void) {
+  const followBoard = createBoard(session);
+  return (c: Context<{ Bindings: HttpBindings }>) => {
+    const { run, since } = queryOf(c, query);
+    return streamSSE(c, async (stream) => {
+      const left = new AbortController();
+      const { signal } = left;
+      stream.onAbort(() => left.abort());
+      // Hono misses a page that left before the first word, which would then keep the engine up for ever.
+      finished(c.env.outgoing, () => stream.abort());
+      const send = (event: PageEvent) => stream.writeSSE({ event: event.type, data: JSON.stringify(event) });
+      const report = (of: 'runs' | 'run') => (error: unknown) =>
+        send({ type: 'problem', news: { of, message: messageOf(error) } });
+
+      async function board() {
+        for await (const news of followBoard(since, signal)) await send({ type: 'runs', news });
+      }
+      async function view(id: string) {
+        for await (const news of watchRun(session, id, signal)) await send({ type: 'run', news });
+      }
+      async function progress(id: string) {
+        for await (const news of watchProgress(session, id, signal)) await send({ type: 'progress', news });
+      }
+      const oneRun = async (prefix: string) => {
+        const id = await findRun(session, prefix);
+        await Promise.all([view(id), progress(id)]);
+      };
+
+      const using = setInterval(onUse, USE_MS);
+      if (run !== undefined) void oneRun(run).catch(report('run'));
+      await board().catch(report('runs'));
+      left.abort();
+      clearInterval(using);
+    });
+  };
+}

@@ -1,0 +1,158 @@
+import { createContext, use, useMemo } from 'react';
+import { namesIn } from '../../../program/state.ts';
+import type { Outline, OutlineRoute, OutlineStage } from '../../../runs/outline.ts';
+import type { TimelineStep } from '../../../runs/timeline.ts';
+import type { RunView } from '../../../runs/view.ts';
+import { arcsOf } from '../arcs.ts';
+import type { LiveRun } from '../live.ts';
+import { Mark, type Status } from '../parts/status.tsx';
+import { Link } from '../router.tsx';
+import { byStage, foremost, stepPath } from '../steps.ts';
+import { Items } from './items.tsx';
+
+const LANE_WIDTH = 13;
+
+const KINDS: Record<OutlineStage['kind'], string> = {
+  agent: 'agent',
+  command: 'command',
+  action: 'engine',
+  gate: 'gate',
+  sequence: 'group',
+  parallel: 'at once',
+  for_each: 'for each item',
+};
+
+interface Facts {
+  view: RunView;
+  statuses: Map<string, Status>;
+  steps: Map<string, TimelineStep[]>;
+}
+
+const RunFacts = createContext<Facts>(undefined as never);
+
+/** The stages from top to bottom, with the routes that go back on the right and those that jump ahead on the left. */
+export function Graph({ outline, run: { view, steps } }: { outline: Outline; run: LiveRun }) {
+  return useMemo(() => {
+    const statuses = new Map(view.stages.map(({ name, status }) => [name, status]));
+    return (
+      <RunFacts value={{ view, statuses, steps: byStage(steps) }}>
+        <div className="graph">
+          <List stages={outline.stages} />
+          {outline.post.length > 0 && <p className="muted">Afterwards, pass or fail</p>}
+          <Members stages={outline.post} />
+        </div>
+      </RunFacts>
+    );
+  }, [outline, view, steps]);
+}
+
+/** Each stage has three rows of a grid, and a route is a box's border from one middle row to another. */
+function List({ stages, name }: { stages: OutlineStage[]; name?: string }) {
+  const { steps } = use(RunFacts);
+  const [forward, back] = [arcsOf(stages, 'forward'), arcsOf(stages, 'back')];
+  const width = (lane: number) => (lane + 1) * LANE_WIDTH + 8;
+  const gutter = (arcs: typeof back) => `${Math.max(0, ...arcs.map(({ lane }) => width(lane)))}px`;
+  return (
+    <div className="list" style={{ gridTemplateColumns: `${gutter(forward)} minmax(0, 1fr) ${gutter(back)}` }}>
+      {stages.map((stage, place) => (
+        <div key={stage.name} className="place" style={{ gridRow: `${place * 4 + 1} / span 3` }}>
+          <Stage stage={stage} list={name} />
+        </div>
+      ))}
+      {stages.slice(1).map((stage, place) => (
+        <i key={stage.name} className="onward" style={{ gridRow: place * 4 + 4 }} />
+      ))}
+      {[...forward, ...back].map(({ from, to, lane, outcome }) => {
+        const isTaken = steps.get(stages[from]?.name ?? '')?.some((step) => step.outcome === outcome);
+        return (
+          <i
+            key={`${from} ${outcome}`}
+            className={`arc ${to > from ? 'forward' : 'back'} ${isTaken ? 'taken' : ''}`}
+            style={{ gridRow: `${Math.min(from, to) * 4 + 2} / ${Math.max(from, to) * 4 + 3}`, width: width(lane) }}
+          />
+        );
+      })}
+    </div>
+  );
+}
+
+const Members = ({ stages }: { stages: OutlineStage[] }) => (
+  <div className="members">
+    {stages.map((stage) =>
+      stage.internal ? (
+        <List key={stage.name} stages={stage.stages} name={stage.name} />
+      ) : (
+        <Stage key={stage.name} stage={stage} />
+      ),
+    )}
+  </div>
+);
+
+function Stage({ stage, list }: { stage: OutlineStage; list?: string }) {
+  const { view, statuses, steps } = use(RunFacts);
+  const { name, kind, routes, stages } = stage;
+  const own = steps.get(name) ?? [];
+  const latest = foremost(own);
+  const status = statuses.get(name) ?? latest?.status ?? 'pending';
+  const rounds = own.filter(({ id }) => namesIn(id).at(-1) === name).length;
+  const head = (
+    <>
+      <span className="line">
+        <Mark status={status} />
+        <strong className="grow">{name}</strong>
+        {rounds > 1 && (
+          <span className="tag" title={`It has run ${rounds} times`}>
+            ×{rounds}
+          </span>
+        )}
+        <small>{stage.isConditional ? `${KINDS[kind]}, if needed` : KINDS[kind]}</small>
+      </span>
+      {routes.map((route) => (
+        <Route key={route.outcome} route={route} list={list} />
+      ))}
+    </>
+  );
+  const attributes = { className: `node ${kind} ${status}`, 'data-stage': name };
+  if (stages.length === 0)
+    return latest ? (
+      <Link to={stepPath(view.id, latest)} {...attributes}>
+        {head}
+      </Link>
+    ) : (
+      <div {...attributes}>{head}</div>
+    );
+  return (
+    <div {...attributes}>
+      {head}
+      {kind === 'parallel' ? <Members stages={stages} /> : <List stages={stages} name={name} />}
+      {kind === 'for_each' && <Items view={view} stage={stage} steps={own} />}
+    </div>
+  );
+}
+
+function Route({ route: { outcome, goto, loop }, list }: { route: OutlineRoute; list?: string }) {
+  const { loops } = use(RunFacts).view;
+  const isOurs = (id: string) => (list === undefined ? id === '' : namesIn(id).includes(list));
+  // Of a for-each's items, the one that has used most.
+  const used = Math.max(
+    0,
+    ...loops.filter((each) => each.name === loop?.name && isOurs(each.list)).map((each) => each.used),
+  );
+  return (
+    <small className="route">
+      <span>
+        {outcome} → {typeof goto === 'object' ? goto.stage : goto}
+      </span>
+      {loop && (
+        <span className={used > 0 ? 'rounds used' : 'rounds'}>
+          {/* An inner list's count is known only while it is under way. */}
+          {loop.max === 0
+            ? `${loop.name}, asks`
+            : used > 0 || !list
+              ? `${loop.name} ${used}/${loop.max}`
+              : `${loop.name}, up to ${loop.max}`}
+        </span>
+      )}
+    </small>
+  );
+}
