@@ -29,7 +29,15 @@ function rowOf(view: RunView): RunRow {
   const { id, pipeline, project, title, status, createdAt, runtime, costUsd, costComplete, gates, steps, reason } =
     view;
   return {
-    ...{ id, pipeline, project, title, status, createdAt, runtime, costUsd, costComplete },
+    id,
+    pipeline,
+    project,
+    title,
+    status,
+    createdAt,
+    runtime,
+    costUsd,
+    costComplete,
     at: status === 'passed' ? undefined : (gates[0]?.id ?? steps[0]?.id ?? reason?.step),
     problem: reason?.message.slice(0, MAX_WORDS),
     isWaived: view.waivers.length > 0,

@@ -24,7 +24,10 @@ export function Keys() {
     function press(event: KeyboardEvent) {
       const target = event.target as HTMLElement;
       if (event.metaKey || event.ctrlKey || event.altKey || target.closest('dialog')) return;
-      if (target.matches('input, textarea, select')) return void (event.key === 'Escape' && target.blur());
+      if (target.matches('input, textarea, select')) {
+        if (event.key === 'Escape') target.blur();
+        return;
+      }
       const act = event.key === '?' ? () => setOpen(true) : KEYS[event.key]?.[1];
       if (act) event.preventDefault();
       act?.();
