@@ -1,6 +1,7 @@
 import * as z from 'zod';
+import { orNothing } from '../../program/or-nothing.ts';
 import { own } from '../../program/own.ts';
-import { orNothing, type Guess, type Project } from './project.ts';
+import type { Guess, Project } from './project.ts';
 import { isUnfit, withCalled } from './unfit.ts';
 
 const entries = z.record(z.string(), z.unknown()).catch({});

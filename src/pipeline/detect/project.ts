@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import picomatch from 'picomatch';
+import { orNothing } from '../../program/or-nothing.ts';
 import { readText } from '../../store/read-text.ts';
 
 /** What one language's files suggest. `false` stands for a command that the project does not have. */
@@ -12,15 +13,6 @@ export interface Guess {
 }
 
 export type Project = ReturnType<typeof openProject>;
-
-/** A file that cannot be read or parsed says nothing about the project. */
-export function orNothing<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
-}
 
 const textOf = (path: string) => orNothing(() => readText(path))?.replaceAll('\r\n', '\n') ?? '';
 

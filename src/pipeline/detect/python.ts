@@ -1,6 +1,7 @@
 import { parse } from 'smol-toml';
 import * as z from 'zod';
-import { orNothing, type Guess, type Project } from './project.ts';
+import { orNothing } from '../../program/or-nothing.ts';
+import type { Guess, Project } from './project.ts';
 
 const table = z.record(z.string(), z.unknown()).catch({});
 const pyprojectSchema = z.object({

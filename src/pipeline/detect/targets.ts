@@ -18,15 +18,17 @@ export function targets(project: Project): Map<string, string> {
     if (!file || !project.keeps(file)) continue;
     const text = project.text(file).replaceAll('\\\n', ' ');
     const recipes = readRecipes(text, rule);
-    const variables = [...text.matchAll(/^(?:export +)?(\w+) *[:?+]*=(.*)$/gm)];
-    for (const [, name = '', value = ''] of variables) if (!recipes.has(name)) recipes.set(name, value);
+    const variables = new Map<string, string>();
+    for (const [, name = '', value] of text.matchAll(/^[ \t]*(?:export +)?(\w+) *[:?+]*=(.*)$/gm))
+      variables.set(name, `${variables.get(name) ?? ''} ${value}`);
     const fullText = (start: string) =>
       withCalled(start, (name) => {
-        const recipe = recipes.get(name);
+        const recipe = recipes.get(name) ?? variables.get(name);
         return recipe === undefined ? undefined : { text: recipe, calls: called(recipe) };
       });
     for (const [check, names] of Object.entries(TARGETS)) {
       const name = names.find((each) => recipes.get(each)?.trim());
+      // A virtual environment that the user made by hand is not in a worktree either.
       if (name && !isUnfit(fullText(name)) && !/venv\b/.test(fullText(name))) checks.set(check, `${tool} ${name}`);
     }
   }
