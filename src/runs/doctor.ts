@@ -12,6 +12,7 @@ import { isRecord } from '../program/own.ts';
 import { parseLine } from '../store/line-reader.ts';
 import { checkPipelines } from './check.ts';
 import { engineStatus } from './operate.ts';
+import { unofferedModels } from './pinned-models.ts';
 import { pipelinesIn } from './request.ts';
 import type { Session } from './session.ts';
 
@@ -57,6 +58,16 @@ const checks: Record<string, Check> = {
     return isOlder
       ? ['warning', `${version} is older than ${TESTED_CLAUDE}, which Gatewalk is tested with.`]
       : ['ok', version];
+  },
+
+  async models({ env }) {
+    const { offer, pins } = unofferedModels(process.cwd(), env);
+    if (!offer) return ['ok', "Claude Code's settings offer every model."];
+    const list = `availableModels in ${offer.files.join(' and ')}`;
+    if (pins.length === 0) return ['ok', `Every pinned model is among the ${list}.`];
+    const lines = pins.map(({ file, model, alias }) => `${file}: ${model}${alias ? ` (models.${alias})` : ''}`);
+    const advice = `These are not among the ${list}, so claude would use another model. Change them, or add them there:`;
+    return ['warning', [advice, ...lines].join('\n')];
   },
 
   async home({ home }) {

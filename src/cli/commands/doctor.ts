@@ -10,6 +10,8 @@ export async function doctor({ json }: Reporting) {
   if (json) printJson(findings);
   else
     for (const { name, status, message } of findings)
-      stdout.line(`${marked(stdout, MARKS[status])} ${name.padEnd(9)} ${inert(message)}`);
+      stdout.line(
+        `${marked(stdout, MARKS[status])} ${name.padEnd(9)} ${inert(message).replaceAll('\n', `\n${' '.repeat(14)}`)}`,
+      );
   return findings.some(({ status }) => status === 'error') ? 1 : 0;
 }
