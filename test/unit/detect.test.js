@@ -44,6 +44,12 @@ test.each([
       'test-node': 'npm test',
     },
   ],
+  ['a stray Python test', { 'tests/test_a.py': 'def test_a(): pass', ...npm({ test: 'jest' }) }, { test: 'npm test' }],
+  [
+    'a target for Python under src',
+    { 'pyproject.toml': '', 'src/a.py': '', Makefile: 'test:\n\tpytest' },
+    { test: 'PYTHONPATH=src make test' },
+  ],
   ['Go', { 'go.mod': '' }, { lint: 'go vet ./...', test: 'go test ./...' }],
   ['a Rust workspace', { 'Cargo.toml': '[workspace]' }, { test: 'cargo test --workspace' }],
   ['Maven', { 'pom.xml': '', mvnw: '' }, { test: './mvnw -B test' }],

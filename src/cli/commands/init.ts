@@ -22,7 +22,7 @@ export async function init(options: Reporting & Target) {
     if (!result.dryRun) {
       stdout.line();
       printPairs(
-        'Next',
+        options.projectDir ? `Next, in ${result.projectDir}` : 'Next',
         result.next.map(({ command, why }) => [command, why]),
       );
     }

@@ -19,6 +19,10 @@ export function python(project: Project): Guess | undefined {
   const pyproject = pyprojectSchema.parse(orNothing(() => parse(toml)) ?? {});
   const { prefix = '', setup } = environment(project, pyproject);
   const lists = [...project.list('.', /requirements.*\.(?:txt|in)$/), ...project.list('requirements', /\.(?:txt|in)$/)];
+  const isDeclared =
+    lists.length > 0 || project.has('pyproject.toml', 'setup.py', 'Pipfile', 'manage.py', 'pytest.ini');
+  // A few scripts do not make a project in another language a Python one.
+  if (!isDeclared && project.has('package.json', 'go.mod', 'Cargo.toml', 'pom.xml', 'Gemfile')) return undefined;
   const declared = [toml, ...[...lists, 'setup.py', 'Pipfile'].map(project.text)].join('\n');
   const declares = (tool: string) => mentions(declared, tool);
   const configures = (tool: string, ...files: string[]) => tool in pyproject.tool || project.has(...files);
@@ -28,7 +32,8 @@ export function python(project: Project): Guess | undefined {
     !prefix && project.has('src') && 'PYTHONPATH=src ',
     !project.ignores('__pycache__') && !project.ignores('module.pyc') && 'PYTHONDONTWRITEBYTECODE=1 ',
   ];
-  const run = `${variables.filter(Boolean).join('')}${prefix}${prefix ? 'python' : 'python3'}`;
+  const fullPrefix = variables.filter(Boolean).join('') + prefix;
+  const run = `${fullPrefix}${prefix ? 'python' : 'python3'}`;
   const isDjango = project.text('manage.py').includes('DJANGO_SETTINGS_MODULE');
 
   function test() {
@@ -56,7 +61,7 @@ export function python(project: Project): Guess | undefined {
       test: test(),
     },
     setup,
-    prefix,
+    prefix: isDeclared ? fullPrefix : undefined,
   };
 }
 

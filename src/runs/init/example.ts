@@ -25,7 +25,7 @@ function fitted(name: string, hasChecks: boolean) {
   if (hasChecks || !name.endsWith('.yaml')) return text;
   const document = parseDocument(text);
   dropCheck(document);
-  return document.toString({ lineWidth: 0, flowCollectionPadding: true }).replace(/\[ (.*) \]/g, '[$1]');
+  return document.toString({ lineWidth: 0, doubleQuotedAsJSON: true }).replace(/\[ (.*) \]/g, '[$1]');
 }
 
 /** Its agents have names of their own, so that they take the place of no other. Gives whether the project has this example. */
