@@ -133,6 +133,9 @@ export function commandLine() {
     .option('-d, --project-dir <dir>', 'the project (default: here)')
     .option('--coverage', 'fail unless the cases take every route and every choice')
     .action(lazy(() => import('./commands/test.ts'), 'test'));
+  add('plan [file]', "read a plan's tasks, and check them")
+    .option('--template', 'print a plan to fill in')
+    .action(lazy(() => import('./commands/plan.ts'), 'plan'));
   add('graph [name]', 'print a pipeline as a Mermaid flowchart')
     .option('-f, --file <file>', "the pipeline's file, in place of its name")
     .option('-d, --project-dir <dir>', 'the project (default: here)')

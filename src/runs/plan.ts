@@ -12,7 +12,7 @@ export interface PlanView extends Plan {
   waves: string[][];
 }
 
-export const planTemplate = () => readText(libraryPath('templates', 'plan.md'));
+export const planTemplate = () => readText(libraryPath('agents', 'plan-template.block.md'));
 
 export function inspectPlan(file: string): PlanView {
   const plan = readPlan(planText(file), file);

@@ -17,7 +17,7 @@ test('plan --json has the finished tasks too', () => {
 
 test('plan prints the template, and refuses it unfilled', () => {
   expect(gatewalk('--template').stdout).toContain('### Task 1: [title]');
-  expect(gatewalk('library/templates/plan.md')).toMatchObject({
+  expect(gatewalk('library/agents/plan-template.block.md')).toMatchObject({
     status: 2,
     stderr: expect.stringMatching(/plan\.md:\d+:1 .*placeholder/),
   });
