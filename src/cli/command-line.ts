@@ -129,6 +129,16 @@ export function commandLine() {
     .action(lazy(() => import('./commands/verify.ts'), 'verify'));
 
   program.commandsGroup('Author:');
+  const adding = (usage: string, description: string) =>
+    add(usage, description)
+      .option('-d, --project-dir <dir>', 'the project (default: here)')
+      .option('--dry-run', 'only say what it would write');
+  adding('init', "find the project's checks, and add a configuration, an example and skills").action(
+    lazy(() => import('./commands/init.ts'), 'init'),
+  );
+  adding('examples [names...]', "copy the library's pipelines and agents here, to change them")
+    .option('--list', 'only list them')
+    .action(lazy(() => import('./commands/examples.ts'), 'examples'));
   add('test [files...]', 'run scripted cases through a pipeline, with no engine and no model')
     .option('-d, --project-dir <dir>', 'the project (default: here)')
     .option('--coverage', 'fail unless the cases take every route and every choice')

@@ -10,7 +10,9 @@ export const isInCmux = (settings: NotificationSettings, env: Environment) =>
 
 export const cmux: Channel = {
   isOpen: async (settings, env) => isInCmux(settings, env),
-  send: async ({ title, body }, _, env) => void (await run('cmux', ['notify', '--title', title, '--body', body], env)),
+  async send({ title, body }, _, env) {
+    await run('cmux', ['notify', '--title', title, '--body', body], env);
+  },
 };
 
 export async function showProgress({ label, done, total }: RunProgress, env: Environment) {

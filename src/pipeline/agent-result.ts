@@ -39,7 +39,8 @@ export function loadSchema(
   if (typeof written === 'string') {
     const folders = dialect?.schemaFolders ?? [
       pipelineDir,
-      projectDir,
+      // A file that happens to lie there must not stand in for a shipped pipeline's schema.
+      ...(pipelineDir.startsWith(libraryPath()) ? [] : [projectDir]),
       join(pipelineDir, 'schemas'),
       join(projectDir, '.claude/schemas'),
       libraryPath('schemas'),

@@ -1,13 +1,12 @@
-import { homedir } from 'node:os';
-import { basename, join, resolve } from 'node:path';
+import { basename } from 'node:path';
 import { own } from '../program/own.ts';
 import { hasErrors, type Problem } from '../program/problem.ts';
 import { BUDGET_CHOICES, type Digest, type Program } from '../program/program.ts';
 import type { WorkspaceKind } from '../program/site.ts';
 import type { RunContext } from '../program/specs.ts';
 import { digestOf } from '../store/digest.ts';
-import { libraryPath } from '../store/package.ts';
 import { placeValues } from '../templates/render.ts';
+import { agentFolders, inProject } from './agent-folders.ts';
 import type { Compilation, Host } from './compilation.ts';
 import { namedCheck, projectOf, readConfig, type Config } from './config.ts';
 import { compileGuards } from './guards-config.ts';
@@ -97,7 +96,7 @@ function compilePipeline(pipeline: PipelineFile, options: CompileOptions, config
     host: options.host,
     projectDir,
     cwd: options.cwd ?? projectDir,
-    agentFolders: agentFolders(options, config),
+    agentFolders: agentFolders(projectDir, config),
     workspace,
     defaults: { protect: config.protect },
     headless: options.headless ?? false,
@@ -161,16 +160,6 @@ function compilePipeline(pipeline: PipelineFile, options: CompileOptions, config
   };
   return { compiled, handoffs: found.handoffs };
 }
-
-const inProject = (projectDir: string, path: string) => resolve(projectDir, path.replace(/^~(?=\/|$)/, homedir));
-
-const agentFolders = ({ projectDir }: Launch, config: Config) => [
-  join(projectDir, '.claude/agents'),
-  join(projectDir, 'agents'),
-  ...config.agent_paths.map((path) => inProject(projectDir, path)),
-  join(homedir(), '.claude/agents'),
-  libraryPath('agents'),
-];
 
 /** A worktree's artifacts stay out of the user's checkout, unless they are told to go there. */
 function artifactDirOf(

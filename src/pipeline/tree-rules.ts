@@ -38,7 +38,7 @@ export function treeRules(
       scope: stage.scope?.map((glob, index) => scope.path(glob, at.in('scope', index))),
       protect: isLimited
         ? [
-            ...shared.map((glob) => [glob]),
+            ...shared.map((glob) => scope.path(glob, at.in('name'))),
             ...stage.protect.map((glob, index) => scope.path(glob, at.in('protect', index))),
           ]
         : [],

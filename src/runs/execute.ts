@@ -15,9 +15,8 @@ import type { Session } from './session.ts';
 export async function requireRuntime({ cluster, env }: Session, context: RunContext) {
   if (cluster.isOutside) return;
   const { needs, runtime, notifications } = context;
-  const hook = notifications.webhook && env.GATEWALK_NOTIFY !== 'off' ? webhookOf(notifications, env) : {};
-  if ('problem' in hook)
-    throw new GatewalkError(`${hook.problem} To run without notifications, set GATEWALK_NOTIFY=off.`);
+  const hook = notifications.webhook && env.GATEWALK_NOTIFY !== 'off' ? webhookOf(notifications, env) : undefined;
+  if (hook?.problem) throw new GatewalkError(`${hook.problem} To run without notifications, set GATEWALK_NOTIFY=off.`);
   const problem = needs.agents && (await runtimes[runtime].unavailable(env));
   if (problem) throw new GatewalkError(problem);
 }

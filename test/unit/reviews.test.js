@@ -110,10 +110,10 @@ test('a merge keeps every account, ranks by severity, and does not depend on who
 test('merging never makes a verdict milder than that of one finding alone', () => {
   const weight = (given) =>
     ['approve', 'request_changes', 'block'].indexOf(verdictOn(open(...given), 'passed').outcome);
-  fc.assert(
-    fc.property(accounts, (given) => given.every((each) => weight([each]) <= weight(given))),
-    SEEDED,
-  );
+  const property = fc.property(accounts, (given) => {
+    for (const each of given) expect(weight([each])).toBeLessThanOrEqual(weight(given));
+  });
+  fc.assert(property, SEEDED);
 });
 
 test("a reviewer's words stay text in the report", () => {
