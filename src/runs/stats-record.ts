@@ -69,7 +69,7 @@ export function readPast(record: RecordEntry[]): PastRun {
     const passed = Math.max(0, entry.at - now);
     now += passed;
     if (working.size > 0) time.workingMs += passed;
-    else if (waiting.size > 0 && !(entry.type === 'gate_answered' && entry.by === AUTOMATIC)) time.waitingMs += passed;
+    else if (waiting.size > 0) time.waitingMs += passed;
 
     if (entry.type === 'run_opened' || entry.type === 'run_closed') {
       for (const step of working.keys()) stopWork(step, true);

@@ -35,7 +35,7 @@ function placesIn(node: Node): Place[] {
 }
 
 function judgeIn(spec: Spec): CheckpointKind | undefined {
-  if (spec.kind !== 'agent') return (spec.kind as string) === 'review_report' ? 'report' : undefined;
+  if (spec.kind !== 'agent') return spec.kind === 'review_report' ? 'report' : undefined;
   const decides = spec.verdicts ?? (spec.schema && outcomesOf(spec.schema));
   return decides && (spec.readOnly || spec.verdictInOutput) ? 'reviewer' : undefined;
 }

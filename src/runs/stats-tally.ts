@@ -73,9 +73,8 @@ function runFigures<Row extends typeof NO_RUNS>({ rounds, spend, ...row }: Row) 
 
 function addDecision(row: Omit<CheckpointFigures, 'stopRate'>, { kind, result, role, counts, ms }: JudgedStep) {
   row[result?.automatic ? 'automatic' : 'decisions'] += 1;
-  if (result?.automatic) return;
-  if (role?.stopped) row.stopped += 1;
   if (kind === 'gate') row.waitingMs += ms;
+  if (role?.stopped && !result?.automatic) row.stopped += 1;
   if (row.kind === 'reviewer' || row.kind === 'report') row.findings += result?.findings?.length ?? 0;
   for (const severity of SEVERITIES) row[severity] += counts?.[severity] ?? 0;
 }

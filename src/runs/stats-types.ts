@@ -1,4 +1,7 @@
 // docs/stats.md defines each figure.
+import type { Severity } from '../reviews/findings.ts';
+
+export { SEVERITIES } from '../reviews/findings.ts';
 
 export interface StatsFilter {
   pipeline?: string;
@@ -65,8 +68,7 @@ export interface StageFigures extends Cost {
   workingMs: number;
 }
 
-export const SEVERITIES = ['blocker', 'major', 'minor', 'nit'] as const;
-export type Severities = Record<(typeof SEVERITIES)[number], number>;
+export type Severities = Record<Severity, number>;
 
 /** An `escalation` is a gate that the engine opens: a spent loop's, a cut-off step's or the budget's. */
 export type CheckpointKind = 'reviewer' | 'report' | 'check' | 'gate' | 'escalation';

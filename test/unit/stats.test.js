@@ -104,10 +104,10 @@ test('a gate stops work by where its choice leads, and an automatic answer decid
   const choices = ['reject', 'rework', 'quietly', 'approve'];
   const { total, checkpoint } = await statsOf(
     ...choices.map((choice) => [asked('ship#1'), answered('ship#1', choice, 10)]),
-    [asked('ship#1'), answered('ship#1', 'approve', 1, 'automatic')],
+    [asked('ship#1'), answered('ship#1', 'reject', 1, 'automatic')],
   );
-  expect(checkpoint.ship).toMatchObject({ kind: 'gate', decisions: 4, stopped: 2, automatic: 1, waitingMs: 40_000 });
-  expect(total).toMatchObject({ open: 5, waitingMs: 40_000, workingMs: 0, firstPassRate: null, meanRounds: null });
+  expect(checkpoint.ship).toMatchObject({ kind: 'gate', decisions: 4, stopped: 2, automatic: 1, waitingMs: 41_000 });
+  expect(total).toMatchObject({ open: 5, waitingMs: 41_000, workingMs: 0, firstPassRate: null, meanRounds: null });
 });
 
 test("a waived run is no first pass, and the engine's gates are no rounds", async () => {
