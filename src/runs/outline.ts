@@ -1,7 +1,9 @@
-import { loopOf } from '../../workflows/interpreter/sequence.ts';
+import { childId, loopOf } from '../../workflows/interpreter/sequence.ts';
 import { UsageError } from '../program/errors.ts';
+import { own } from '../program/own.ts';
 import { type Node, type Program, type Route, type Sequence, type Stage } from '../program/program.ts';
 import type { RunContext, Spec } from '../program/specs.ts';
+import { namesIn, type StepId } from '../program/state.ts';
 import { placeValues } from '../templates/render.ts';
 import { memoryStore } from './inspect.ts';
 import { previewStep, type StepPreview } from './preview-step.ts';
@@ -16,6 +18,8 @@ export interface Outline {
 
 export interface OutlineStage {
   name: string;
+  /** The names in its steps' ids, such as `baseline/checks` for `baseline.checks`. */
+  path: string;
   kind: Node['kind'];
   isConditional: boolean;
   /** Added by the compiler. */
@@ -26,7 +30,8 @@ export interface OutlineStage {
 
 export interface OutlineRoute extends Pick<Route, 'goto' | 'needsFeedback'> {
   outcome: string;
-  loop?: { name: string; max: number };
+  /** `choices` are those of the gate that opens when it is spent. */
+  loop?: { name: string; max: number; choices: OutlineRoute[] };
 }
 
 export type AgentPreview = Extract<StepPreview, { type: 'agent' }>;
@@ -36,29 +41,36 @@ const programOf = async (session: Session, id: string) =>
 
 const containerOf = (node: Node) => (node.kind === 'for_each' ? node.body : 'stages' in node ? node : undefined);
 
-function outline(node: Node): OutlineStage[] {
+function outline(node: Node, parent: StepId): OutlineStage[] {
   const list = containerOf(node);
-  return (list?.stages ?? []).map((stage) => ({
-    name: stage.name,
-    kind: stage.node.kind,
-    isConditional: stage.when !== undefined,
-    internal: stage.internal,
-    routes: list?.kind === 'sequence' ? routesOf(stage, list) : [],
-    stages: outline(stage.node),
-  }));
+  return (list?.stages ?? []).map((stage) => {
+    const id = childId(parent, stage.name, 1);
+    return {
+      name: stage.name,
+      path: namesIn(id).join('/'),
+      kind: stage.node.kind,
+      isConditional: stage.when !== undefined,
+      internal: stage.internal,
+      routes: list?.kind === 'sequence' ? routesOf(stage, list) : [],
+      stages: outline(stage.node, id),
+    };
+  });
 }
 
-const routesOf = ({ on }: Stage, list: Sequence) =>
-  Object.entries(on).map(([outcome, { goto, loop, needsFeedback }]) => ({
-    outcome,
-    goto,
-    needsFeedback,
-    loop: loop === undefined ? undefined : { name: loop, max: loopOf(list, loop).max },
-  }));
+const exitOf = (outcome: string, { goto, needsFeedback }: Route) => ({ outcome, goto, needsFeedback });
+
+const routesOf = ({ on }: Stage, list: Sequence): OutlineRoute[] =>
+  Object.entries(on).map(([outcome, route]) => {
+    if (route.loop === undefined) return exitOf(outcome, route);
+    const loop = loopOf(list, route.loop);
+    const routes: Stage['on'] = { retry: route, waive: { goto: 'next' }, ...loop.on };
+    const choices = loop.gate.choices.map((choice) => exitOf(choice, own(routes, choice) ?? { goto: 'fail' }));
+    return { ...exitOf(outcome, route), loop: { name: route.loop, max: loop.max, choices } };
+  });
 
 export async function outlineRun(session: Session, id: string): Promise<Outline> {
   const { main, post } = await programOf(session, id);
-  return { stages: outline(main), post: outline(post) };
+  return { stages: outline(main, ''), post: outline(post, 'post#1') };
 }
 
 const everyStage = (node: Node): Stage[] =>

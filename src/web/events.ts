@@ -12,12 +12,13 @@ import { findRun, queryOf } from './requests.ts';
 
 /** Shorter than the shortest time after which the engine may stop for being idle. */
 const USE_MS = 500;
+const RETRY_MS = 2000;
 
 export type PageEvent =
   | { type: 'runs'; news: BoardNews }
   | { type: 'run'; news: RunView }
   | { type: 'progress'; news: Progress }
-  /** That part of the stream has ended. */
+  /** Why there is no news of that kind. */
   | { type: 'problem'; news: { of: 'runs' | 'run'; message: string } };
 
 const query = z.object({ run: z.string().optional(), since: z.coerce.number().default(0) });
@@ -43,12 +44,15 @@ export function eventStream(session: Session, onUse: () => void) {
       async function view(id: string) {
         for await (const news of watchRun(session, id, signal)) await send({ type: 'run', news });
       }
+      async function keepViewing(id: string) {
+        for (; !signal.aborted; await stream.sleep(RETRY_MS)) await view(id).catch(report('run'));
+      }
       async function progress(id: string) {
         for await (const news of watchProgress(session, id, signal)) await send({ type: 'progress', news });
       }
       const oneRun = async (prefix: string) => {
         const id = await findRun(session, prefix);
-        await Promise.all([view(id), progress(id)]);
+        await Promise.all([keepViewing(id), progress(id)]);
       };
 
       const using = setInterval(onUse, USE_MS);

@@ -211,6 +211,29 @@ test('a long diff and a long log are drawn a part at a time, and can be read to 
   expect((await lines()).at(-1)).toBe(last[0] - 1);
 });
 
+test("stages of one name are told apart, and a spent loop's gate says where each choice leads", async () => {
+  const inner = { name: 'inner', type: 'pipeline', file: 'inner.yaml' };
+  const failing = command('check', 'echo "# broken"; false', { on: { fail: { goto: 'inner', loop: 'repair' } } });
+  const { id } = await waitingRun({
+    pipeline: { loops: { repair: 0 }, stages: [inner, failing] },
+    files: { 'inner.yaml': { stages: [command('check', 'true')] } },
+  });
+  await page.goto(linkTo(link, `/runs/${id}`));
+  const target = (stage) => page.locator(`a[data-stage="${stage}"]`).getAttribute('href').then(decodeURIComponent);
+  expect([await target('inner.check'), await target('check')]).toEqual([
+    `/runs/${id}/steps/inner#1/check#1`,
+    `/runs/${id}/gates/check#1/repair#1`,
+  ]);
+  await page.getByRole('link', { name: /Review/ }).click();
+  await sees('# broken', card('From check'));
+  await sees('goes to inner');
+  expect(await page.locator('.choices small').allTextContents()).toEqual([
+    'goes to inner',
+    'goes on',
+    'fails the stage',
+  ]);
+});
+
 test('without the link, the page shows nothing but how to get one', async () => {
   await page.goto(`${new URL(link).origin}/runs?token=wrong`);
   await sees('Open this page from your terminal');

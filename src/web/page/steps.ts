@@ -1,4 +1,5 @@
 // What the ids of a timeline's steps say about the stages of a run.
+import { ITEM_STAGES } from '../../program/program.ts';
 import { namesIn } from '../../program/state.ts';
 import type { Outline, OutlineStage } from '../../runs/outline.ts';
 import type { TimelineStep } from '../../runs/timeline.ts';
@@ -17,16 +18,32 @@ function grouped(steps: TimelineStep[], keysOf: (id: string) => string[]) {
   return groups;
 }
 
-/** Each step counts for its own stage, and for those around it. */
-export const byStage = (steps: TimelineStep[]) => grouped(steps, namesIn);
+/** An item's own worktree is no stage of the user's. */
+const stagesAlong = (id: string) => namesIn(id).filter((name) => name !== ITEM_STAGES.work);
+
+/** The `path` of the step's stage in an outline. */
+export const pathOf = (id: string) => stagesAlong(id).join('/');
+
+/** By path. Each step counts for its own stage, and for those around it. */
+export const byStage = (steps: TimelineStep[]) =>
+  grouped(steps, (id) => stagesAlong(id).map((_, depth, names) => names.slice(0, depth + 1).join('/')));
 
 /** The steps of a for-each by the id of their item, such as `tasks#1[3]`. */
-export function byItem(stage: string, steps: TimelineStep[]) {
-  return grouped(steps, (id) => {
-    const parts = id.split('/');
-    const at = parts.findIndex((part) => part.startsWith(`${stage}#`) && part.endsWith(']'));
-    return at < 0 ? [] : [parts.slice(0, at + 1).join('/')];
+export const byItem = ({ path }: OutlineStage, steps: TimelineStep[]) =>
+  grouped(steps, (id) => {
+    const ids = id.split('/').map((_, depth, parts) => parts.slice(0, depth + 1).join('/'));
+    return ids.filter((each) => each.endsWith(']') && pathOf(each) === path);
   });
+
+/** Where each choice at a gate leads: one that the pipeline has as a stage, or that of a spent loop. */
+export function routesAt(outline: Outline, gate: TimelineStep, steps: TimelineStep[]) {
+  const stageOf = (id: string) => allStages(outline).find(({ path }) => path === pathOf(id));
+  const stage = stageOf(gate.id);
+  if (stage) return stage.kind === 'gate' ? stage.routes : undefined;
+  const parent = gate.id.slice(0, gate.id.lastIndexOf('/'));
+  const outcome = steps.find(({ id }) => id === parent)?.outcome ?? 'fail';
+  const { loop } = stageOf(parent)?.routes.find((route) => route.outcome === outcome) ?? {};
+  return loop?.name === namesIn(gate.id).at(-1) ? loop?.choices : undefined;
 }
 
 /** The step that speaks for several: one that waits, else one that works, else the latest. */
@@ -42,3 +59,7 @@ export function checksBefore(gate: TimelineStep, steps: TimelineStep[]) {
   );
   return [...new Map(checks.map((step) => [step.id.replace(/#\d+/g, ''), step])).values()];
 }
+
+/** What a command says is what it printed, and not Markdown. */
+export const isCommand = (stage: string | undefined, steps: TimelineStep[]) =>
+  steps.some((step) => step.stage === stage && step.kind === 'command');

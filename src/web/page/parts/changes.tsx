@@ -34,7 +34,8 @@ export function Changes({ run, of, version }: ChangesProps) {
   const [listing] = listings.data ?? [];
   const aside = listing && listing.files.length > 0 && (
     <span className="muted">
-      {counted(listing.files.length + listing.leftOut, 'file')} <Counts files={listing.files} />
+      {counted(listing.files.length + listing.leftOut, 'file')}
+      {of?.gate && ', when the gate opened'} <Counts files={listing.files} />
     </span>
   );
   return (

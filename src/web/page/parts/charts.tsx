@@ -30,17 +30,20 @@ function Legend({ row }: { row?: Row }) {
   );
 }
 
-/** The largest rows, largest first. */
-export function Bars({ title, rows }: { title: string; rows: (Row & { words: string })[] }) {
-  const sorted = rows.filter((row) => totalOf(row) > 0).sort((a, b) => totalOf(b) - totalOf(a));
-  const most = sorted[0] ? totalOf(sorted[0]) : 1;
+/** The first rows by rank, and then by size. */
+export function Bars({ title, rows }: { title: string; rows: (Row & { words: string; rank?: number })[] }) {
+  const sorted = rows
+    .filter((row) => totalOf(row) > 0)
+    .sort((a, b) => (b.rank ?? 0) - (a.rank ?? 0) || totalOf(b) - totalOf(a));
+  const shown = sorted.slice(0, MOST_BARS);
+  const most = Math.max(...shown.map(totalOf));
   return (
     <Card title={title} aside={<Legend row={sorted[0]} />}>
       {sorted.length === 0 ? (
         <Note>Nothing to show yet.</Note>
       ) : (
         <div className="bars">
-          {sorted.slice(0, MOST_BARS).map((row, index) => (
+          {shown.map((row, index) => (
             <p key={index}>
               <span title={row.name}>{row.name}</span>
               <span className="bar" style={{ width: `${(totalOf(row) / most) * 100}%` }}>
@@ -51,7 +54,9 @@ export function Bars({ title, rows }: { title: string; rows: (Row & { words: str
           ))}
         </div>
       )}
-      {sorted.length > MOST_BARS && <Note>And {sorted.length - MOST_BARS} smaller ones: gatewalk stats</Note>}
+      {sorted.length > MOST_BARS && (
+        <Note>And {sorted.length - MOST_BARS} more. See them all with: gatewalk stats</Note>
+      )}
     </Card>
   );
 }

@@ -1,5 +1,5 @@
 import { elapsed } from '../../../program/measures.ts';
-import { namesIn } from '../../../program/state.ts';
+
 import type { Outline } from '../../../runs/outline.ts';
 import type { StepDetail } from '../../../runs/step-detail.ts';
 import type { TimelineStep } from '../../../runs/timeline.ts';
@@ -15,7 +15,7 @@ import { Mark } from '../parts/status.tsx';
 import { Markdown, Plain } from '../parts/text.tsx';
 import { Answered } from '../parts/time.tsx';
 import { Link } from '../router.tsx';
-import { allStages, checksBefore, stepPath } from '../steps.ts';
+import { checksBefore, isCommand, routesAt, stepPath } from '../steps.ts';
 import { AnswerForm } from './answer-form.tsx';
 
 /** One gate, by its id: a later gate of the same stage never takes its place under the reader's hand. */
@@ -23,8 +23,7 @@ export function Gate({ run, step, outline }: { run: LiveRun; step: TimelineStep;
   const { view } = run;
   const detail = useApi<StepDetail>(`/runs/${view.id}/step`, { step: step.id }, step.status);
   const open = view.gates.find(({ id }) => id === step.id);
-  const stage =
-    outline && allStages(outline).find(({ name, kind }) => kind === 'gate' && name === namesIn(step.id).at(-1));
+  const routes = outline && routesAt(outline, step, run.steps);
   const earlier = run.steps.filter(
     (each) => each.stage === step.stage && each.answeredBy && each.startedAt < step.startedAt,
   );
@@ -38,7 +37,7 @@ export function Gate({ run, step, outline }: { run: LiveRun; step: TimelineStep;
             {gate.forAgent && (
               <p className="muted">This gate is meant for the agent that started the run. You may answer it too.</p>
             )}
-            <AnswerForm run={view.id} id={step.id} choices={open?.choices} routes={stage?.routes} />
+            <AnswerForm run={view.id} id={step.id} choices={open?.choices} routes={routes} />
             {!open && <Closed step={step} feedback={detail.data?.said?.feedback} />}
             {earlier.slice(-3).map((each) => (
               <Link key={each.id} to={stepPath(view.id, each)} className="earlier">
@@ -65,10 +64,13 @@ function Closed({ step, feedback }: { step: TimelineStep; feedback?: string }) {
 function Evidence({ run: { view, steps }, step, gate }: { run: LiveRun; step: TimelineStep; gate: GateText }) {
   const { findings, artifacts } = gate;
   const checks = checksBefore(step, steps);
-  const Findings = steps.some(({ stage, kind }) => stage === findings?.stage && kind === 'command') ? Plain : Markdown;
+  const Findings = isCommand(findings?.stage, steps) ? Plain : Markdown;
   return (
     <div>
-      <p className="notice waiting narrow-only">{gate.prompt}</p>
+      <p className="notice waiting call narrow-only">
+        <strong className="grow">{gate.prompt}</strong>
+        <button onClick={() => document.querySelector('.decision')?.scrollIntoView()}>Answer ↓</button>
+      </p>
       {findings && (
         <Card title={`From ${findings.stage}`}>
           <Findings text={findings.text} />

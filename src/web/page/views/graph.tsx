@@ -1,5 +1,5 @@
-import { createContext, use, useMemo } from 'react';
-import { namesIn } from '../../../program/state.ts';
+import { createContext, use, useMemo, useState } from 'react';
+
 import type { Outline, OutlineRoute, OutlineStage } from '../../../runs/outline.ts';
 import type { TimelineStep } from '../../../runs/timeline.ts';
 import type { RunView } from '../../../runs/view.ts';
@@ -7,7 +7,7 @@ import { arcsOf } from '../arcs.ts';
 import type { LiveRun } from '../live.ts';
 import { Mark, type Status } from '../parts/status.tsx';
 import { Link } from '../router.tsx';
-import { byStage, foremost, stepPath } from '../steps.ts';
+import { byStage, foremost, pathOf, stepPath } from '../steps.ts';
 import { Items } from './items.tsx';
 
 const LANE_WIDTH = 13;
@@ -37,7 +37,7 @@ export function Graph({ outline, run: { view, steps } }: { outline: Outline; run
     return (
       <RunFacts value={{ view, statuses, steps: byStage(steps) }}>
         <div className="graph">
-          <List stages={outline.stages} />
+          <List stages={outline.stages} path="" />
           {outline.post.length > 0 && <p className="muted">Afterwards, pass or fail</p>}
           <Members stages={outline.post} />
         </div>
@@ -46,28 +46,41 @@ export function Graph({ outline, run: { view, steps } }: { outline: Outline; run
   }, [outline, view, steps]);
 }
 
+function hasEndedIn({ steps, statuses }: Facts, { name, path, stages }: OutlineStage, outcome: string) {
+  if (stages.length > 0) return statuses.get(name) === (outcome === 'pass' ? 'passed' : 'failed');
+  return steps.get(path)?.some((step) => pathOf(step.id) === path && step.outcome === outcome);
+}
+
 /** Each stage has three rows of a grid, and a route is a box's border from one middle row to another. */
-function List({ stages, name }: { stages: OutlineStage[]; name?: string }) {
-  const { steps } = use(RunFacts);
+function List({ stages, path }: { stages: OutlineStage[]; path: string }) {
+  const facts = use(RunFacts);
+  const [pointedAt, pointAt] = useState<number>();
   const [forward, back] = [arcsOf(stages, 'forward'), arcsOf(stages, 'back')];
   const width = (lane: number) => (lane + 1) * LANE_WIDTH + 8;
   const gutter = (arcs: typeof back) => `${Math.max(0, ...arcs.map(({ lane }) => width(lane)))}px`;
   return (
     <div className="list" style={{ gridTemplateColumns: `${gutter(forward)} minmax(0, 1fr) ${gutter(back)}` }}>
       {stages.map((stage, place) => (
-        <div key={stage.name} className="place" style={{ gridRow: `${place * 4 + 1} / span 3` }}>
-          <Stage stage={stage} list={name} />
+        <div
+          key={stage.name}
+          className="place"
+          style={{ gridRow: `${place * 4 + 1} / span 3` }}
+          onPointerEnter={() => pointAt(place)}
+          onPointerLeave={() => pointAt(undefined)}
+        >
+          <Stage stage={stage} list={path} />
         </div>
       ))}
       {stages.slice(1).map((stage, place) => (
         <i key={stage.name} className="onward" style={{ gridRow: place * 4 + 4 }} />
       ))}
       {[...forward, ...back].map(({ from, to, lane, outcome }) => {
-        const isTaken = steps.get(stages[from]?.name ?? '')?.some((step) => step.outcome === outcome);
+        const state =
+          from === pointedAt ? 'lit' : stages[from] && hasEndedIn(facts, stages[from], outcome) ? 'taken' : '';
         return (
           <i
             key={`${from} ${outcome}`}
-            className={`arc ${to > from ? 'forward' : 'back'} ${isTaken ? 'taken' : ''}`}
+            className={`arc ${to > from ? 'forward' : 'back'} ${state}`}
             style={{ gridRow: `${Math.min(from, to) * 4 + 2} / ${Math.max(from, to) * 4 + 3}`, width: width(lane) }}
           />
         );
@@ -80,7 +93,7 @@ const Members = ({ stages }: { stages: OutlineStage[] }) => (
   <div className="members">
     {stages.map((stage) =>
       stage.internal ? (
-        <List key={stage.name} stages={stage.stages} name={stage.name} />
+        <List key={stage.name} stages={stage.stages} path={stage.path} />
       ) : (
         <Stage key={stage.name} stage={stage} />
       ),
@@ -90,16 +103,16 @@ const Members = ({ stages }: { stages: OutlineStage[] }) => (
 
 function Stage({ stage, list }: { stage: OutlineStage; list?: string }) {
   const { view, statuses, steps } = use(RunFacts);
-  const { name, kind, routes, stages } = stage;
-  const own = steps.get(name) ?? [];
+  const { name, path, kind, routes, stages } = stage;
+  const own = steps.get(path) ?? [];
   const latest = foremost(own);
   const status = statuses.get(name) ?? latest?.status ?? 'pending';
-  const rounds = own.filter(({ id }) => namesIn(id).at(-1) === name).length;
+  const rounds = own.filter(({ id }) => pathOf(id) === path).length;
   const head = (
     <>
       <span className="line">
         <Mark status={status} />
-        <strong className="grow">{name}</strong>
+        <strong>{name}</strong>
         {rounds > 1 && (
           <span className="tag" title={`It has run ${rounds} times`}>
             ×{rounds}
@@ -124,7 +137,7 @@ function Stage({ stage, list }: { stage: OutlineStage; list?: string }) {
   return (
     <div {...attributes}>
       {head}
-      {kind === 'parallel' ? <Members stages={stages} /> : <List stages={stages} name={name} />}
+      {kind === 'parallel' ? <Members stages={stages} /> : <List stages={stages} path={path} />}
       {kind === 'for_each' && <Items view={view} stage={stage} steps={own} />}
     </div>
   );
@@ -132,11 +145,11 @@ function Stage({ stage, list }: { stage: OutlineStage; list?: string }) {
 
 function Route({ route: { outcome, goto, loop }, list }: { route: OutlineRoute; list?: string }) {
   const { loops } = use(RunFacts).view;
-  const isOurs = (id: string) => (list === undefined ? id === '' : namesIn(id).includes(list));
+
   // Of a for-each's items, the one that has used most.
   const used = Math.max(
     0,
-    ...loops.filter((each) => each.name === loop?.name && isOurs(each.list)).map((each) => each.used),
+    ...loops.filter((each) => each.name === loop?.name && pathOf(each.list) === list).map((each) => each.used),
   );
   return (
     <small className="route">

@@ -8,7 +8,7 @@ import { byItem, byStage, foremost, stepPath } from '../steps.ts';
 
 /** A row for each item of a for-each that has started, with a mark for each of its stages. */
 export function Items({ view, stage, steps }: { view: RunView; stage: OutlineStage; steps: TimelineStep[] }) {
-  const items = [...byItem(stage.name, steps)].sort(([a], [b]) => a.localeCompare(b, 'en', { numeric: true }));
+  const items = [...byItem(stage, steps)].sort(([a], [b]) => a.localeCompare(b, 'en', { numeric: true }));
   return (
     <Windowed items={items} rowHeight={26}>
       {(chunk) =>
@@ -21,9 +21,9 @@ export function Items({ view, stage, steps }: { view: RunView; stage: OutlineSta
               <Link key={id} to={stepPath(view.id, latest)} className="line item" title={id}>
                 <span>item {/(\d+)\]$/.exec(id)?.[1]}</span>
                 <span>
-                  {stage.stages.map(({ name }) => (
+                  {stage.stages.map(({ name, path }) => (
                     <span key={name} title={name}>
-                      <Mark status={foremost(stages.get(name))?.status ?? 'pending'} />
+                      <Mark status={foremost(stages.get(path))?.status ?? 'pending'} />
                     </span>
                   ))}
                 </span>

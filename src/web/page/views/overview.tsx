@@ -10,6 +10,7 @@ import { Markdown, Plain } from '../parts/text.tsx';
 import { When } from '../parts/time.tsx';
 import { Windowed } from '../parts/windowed.tsx';
 import { Link, runPath } from '../router.tsx';
+import { isCommand } from '../steps.ts';
 import { Graph } from './graph.tsx';
 import { Timeline } from './timeline.tsx';
 
@@ -25,7 +26,7 @@ export function Overview({ run, outline }: { run: LiveRun; outline: Fetched<Outl
         <div>
           {view.reports.map(({ stage, text }) => (
             <Card key={stage} title={`Report: ${stage}`}>
-              <Markdown text={text} />
+              {isCommand(stage, run.steps) ? <Plain text={text} /> : <Markdown text={text} />}
             </Card>
           ))}
           {view.status === 'running' || tails.length > 0 ? (
@@ -46,12 +47,17 @@ export function Overview({ run, outline }: { run: LiveRun; outline: Fetched<Outl
             <Card title="Decisions and events">
               <Windowed items={events} rowHeight={56}>
                 {(chunk) =>
-                  chunk.map(({ at, step, text }, index) => (
+                  chunk.map(({ type, at, step, text }, index) => (
                     <p key={index} className="event">
                       <small>
-                        <When at={at} /> {step && <code>{step}</code>}
+                        <When at={at} />{' '}
+                        {step && (
+                          <>
+                            · <code>{step}</code>
+                          </>
+                        )}
                       </small>
-                      {text}
+                      {type === 'closed' || type === 'resumed' ? `Run ${text}` : text}
                     </p>
                   ))
                 }

@@ -53,7 +53,7 @@ function StagePrompt({ run, stage, sent }: { run: string; stage: string; sent: s
   );
   return (
     <Loaded from={preview}>
-      {({ agent, model, effort, tools, readOnly, role, roleSources, prompt }) => (
+      {({ agent, model, effort, tools, readOnly, role, roleSources, others, prompt }) => (
         <>
           <Card
             title={`Role: ${agent}`}
@@ -63,6 +63,7 @@ function StagePrompt({ run, stage, sent }: { run: string; stage: string; sent: s
               </span>
             }
           >
+            {others && <Note>Another agent may take its place, {others}.</Note>}
             <Plain text={role} />
           </Card>
           <Card title="Where the role comes from">
@@ -72,7 +73,7 @@ function StagePrompt({ run, stage, sent }: { run: string; stage: string; sent: s
                   isOpenAtFirst={how !== 'base'}
                   summary={
                     <>
-                      <code className="grow path" title={file}>
+                      <code className="grow" title={file}>
                         {file}
                       </code>
                       <span className="tag">{LAYERS[how]}</span>

@@ -118,6 +118,7 @@ function Figures({ stats: { total, pipelines, days, stages, checkpoints, models,
           rows={checkpoints.map(({ pipeline, name, stopped, decisions }) => ({
             name: named(pipeline, name),
             parts: { stopped, passed: decisions - stopped },
+            rank: stopped,
             words: `${stopped} of ${decisions} stopped`,
           }))}
         />

@@ -7,12 +7,12 @@ import type { LiveRun } from '../live.ts';
 import { Changes } from '../parts/changes.tsx';
 import { Fold } from '../parts/fold.tsx';
 import { Log } from '../parts/log.tsx';
-import { Card, Loaded } from '../parts/states.tsx';
+import { Card, Loaded, Problem } from '../parts/states.tsx';
 import { Badge } from '../parts/status.tsx';
 import { Markdown, Plain } from '../parts/text.tsx';
 import { When } from '../parts/time.tsx';
 
-export function Step({ run: { view, tails }, step }: { run: LiveRun; step: TimelineStep }) {
+export function Step({ run: { view, tails, events }, step }: { run: LiveRun; step: TimelineStep }) {
   const tail = tails.find((each) => each.step === step.id)?.lines;
   const detail = useApi<StepDetail>(
     `/runs/${view.id}/step`,
@@ -39,6 +39,7 @@ export function Step({ run: { view, tails }, step }: { run: LiveRun; step: Timel
         {step.endedAt && <span>{elapsed(step.endedAt - step.startedAt)}</span>}
         {step.costUsd > 0 && <span>{dollars(step.costUsd)}</span>}
       </p>
+      {step.status === 'stopped' && <Problem>{events.findLast((event) => event.step === step.id)?.text}</Problem>}
       <Loaded from={detail}>
         {({ said, prompt }) => (
           <>
