@@ -40,17 +40,20 @@ export function createAccess(door: WebDoor) {
   };
 
   /** Takes the token out of the address. A wrong one leads to the page that says how to get in. */
-  const exchange: MiddlewareHandler = async (c, next) => {
-    const url = new URL(c.req.url);
-    const given = url.searchParams.get('token');
-    if (given === null) return next();
-    url.searchParams.delete('token');
-    if (same(given, door.token)) {
-      setCookie(c, cookieName(c), cookie, { httpOnly: true, sameSite: 'Strict', path: '/', maxAge: COOKIE_SECONDS });
-      url.hash = `key=${key}`;
-    }
-    return c.redirect(url.href, 303);
-  };
+  const exchange =
+    (onSignIn: () => void): MiddlewareHandler =>
+    async (c, next) => {
+      const url = new URL(c.req.url);
+      const given = url.searchParams.get('token');
+      if (given === null) return next();
+      url.searchParams.delete('token');
+      if (same(given, door.token)) {
+        setCookie(c, cookieName(c), cookie, { httpOnly: true, sameSite: 'Strict', path: '/', maxAge: COOKIE_SECONDS });
+        url.hash = `key=${key}`;
+        onSignIn();
+      }
+      return c.redirect(url.href, 303);
+    };
 
   return { sameOrigin, signedIn, exchange };
 }

@@ -15,7 +15,7 @@ import { findStep, readLogPage, stepDetail } from '../runs/step-detail.ts';
 import { openTimeline } from '../runs/timeline.ts';
 import { VERSION } from '../runs/version.ts';
 import { listRuns, viewRun } from '../runs/view.ts';
-import { eventStream } from './events.ts';
+
 import { bodyOf, findRun, queryOf } from './requests.ts';
 
 const MAX_BODY_BYTES = 2 ** 20;
@@ -39,13 +39,13 @@ const count = z.coerce.number().int().nonnegative().optional();
 const flag = z.boolean().optional();
 const statsFilter = z.object({ pipeline: text, project: text, since: text, scripted: z.stringbool() }).partial();
 
-export function createApi(session: Session, onUse: () => void) {
+export function createApi(session: Session) {
   const api = new Hono();
   api.use(bodyLimit({ maxSize: MAX_BODY_BYTES, onError: (c) => c.json({ error: 'The body is over 1 MB.' }, 413) }));
   api.get('/about', async (c) =>
     c.json({ version: VERSION, temporalUi: (await engineStatus(session)).temporalUi } satisfies About),
   );
-  api.get('/events', eventStream(session, onUse));
+
   api.get('/runs', async (c) => c.json(await listRuns(session)));
   api.get('/stats', async (c) => c.json(await runStats(session, queryOf(c, statsFilter))));
   api.route('/runs/:run', runApi(session));

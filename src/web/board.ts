@@ -77,10 +77,16 @@ export function createBoard(session: Session) {
     rows.clear();
   }
 
-  return async function* follow(since: number, until: AbortSignal): AsyncGenerator<BoardNews> {
+  /** Starts the watch, or puts off its end. */
+  function wake() {
     clearTimeout(linger);
+    linger = setTimeout(() => followers === 0 && rest(), LINGER_MS).unref();
     if (!watch || watch.failure) watch = start();
-    const own = watch;
+    return watch;
+  }
+
+  async function* follow(since: number, until: AbortSignal): AsyncGenerator<BoardNews> {
+    const own = wake();
     followers++;
     try {
       for (let told: number | undefined; !until.aborted;) {
@@ -92,7 +98,12 @@ export function createBoard(session: Session) {
         } else await once(news, 'change', { signal: until }).catch(() => {});
       }
     } finally {
-      if (--followers === 0) linger = setTimeout(rest, LINGER_MS).unref();
+      followers--;
+      linger?.refresh();
     }
-  };
+  }
+
+  return { wake, follow };
 }
+
+export type Board = ReturnType<typeof createBoard>;

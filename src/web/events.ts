@@ -7,7 +7,7 @@ import { messageOf } from '../program/errors.ts';
 import type { Session } from '../runs/session.ts';
 import { watchRun, type RunView } from '../runs/view.ts';
 import { watchProgress, type Progress } from '../runs/watch-progress.ts';
-import { createBoard, type BoardNews } from './board.ts';
+import type { Board, BoardNews } from './board.ts';
 import { findRun, queryOf } from './requests.ts';
 
 /** Shorter than the shortest time after which the engine may stop for being idle. */
@@ -24,8 +24,7 @@ export type PageEvent =
 const query = z.object({ run: z.string().optional(), since: z.coerce.number().default(0) });
 
 /** All that a page is pushed comes on one stream, as a browser opens only six connections to a server. */
-export function eventStream(session: Session, onUse: () => void) {
-  const followBoard = createBoard(session);
+export function eventStream(session: Session, { follow }: Board, onUse: () => void) {
   return (c: Context<{ Bindings: HttpBindings }>) => {
     const { run, since } = queryOf(c, query);
     return streamSSE(c, async (stream) => {
@@ -39,7 +38,7 @@ export function eventStream(session: Session, onUse: () => void) {
         send({ type: 'problem', news: { of, message: messageOf(error) } });
 
       async function board() {
-        for await (const news of followBoard(since, signal)) await send({ type: 'runs', news });
+        for await (const news of follow(since, signal)) await send({ type: 'runs', news });
       }
       async function view(id: string) {
         for await (const news of watchRun(session, id, signal)) await send({ type: 'run', news });

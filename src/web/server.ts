@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import type { RequestListener } from 'node:http';
 import { getRequestListener } from '@hono/node-server';
 import { Hono, type Context } from 'hono';
+import { etag } from 'hono/etag';
 import { HTTPException } from 'hono/http-exception';
 import { secureHeaders } from 'hono/secure-headers';
 import { GatewalkError, messageOf, UsageError } from '../program/errors.ts';
@@ -10,6 +11,8 @@ import { pageFile, type WebDoor } from '../runs/page-access.ts';
 import type { Session } from '../runs/session.ts';
 import { createAccess } from './access.ts';
 import { createApi } from './api.ts';
+import { createBoard } from './board.ts';
+import { eventStream } from './events.ts';
 
 const FILE_TYPES = { 'page.js': 'text/javascript', 'page.css': 'text/css', 'icon.svg': 'image/svg+xml' };
 const [SELF, NONE] = [["'self'"], ["'none'"]];
@@ -37,11 +40,15 @@ function statusOf(error: Error) {
 }
 
 const sendFile = (name: string, type: string) => async (c: Context) =>
-  c.body(await readFile(pageFile(name), 'utf8'), 200, { 'content-type': `${type}; charset=utf-8` });
+  c.body(await readFile(pageFile(name), 'utf8'), 200, {
+    'content-type': `${type}; charset=utf-8`,
+    'cache-control': 'no-cache',
+  });
 
 /** The page's own files hold no fact about any run, so only the API needs the token. */
 export function createPageServer(session: Session, door: WebDoor, onUse = () => {}): RequestListener {
   const { sameOrigin, signedIn, exchange } = createAccess(door);
+  const board = createBoard(session);
   const app = new Hono();
   app.use(secureHeaders(HEADERS), sameOrigin, (c, next) => {
     c.header('cache-control', 'no-store');
@@ -51,10 +58,12 @@ export function createPageServer(session: Session, door: WebDoor, onUse = () => 
     onUse();
     return next();
   });
-  app.route('/api', createApi(session, onUse));
+  app.get('/api/events', eventStream(session, board, onUse));
+  app.route('/api', createApi(session));
   app.all('/api/*', (c) => c.json({ error: `The API has no ${c.req.method} ${c.req.path}.` }, 404));
-  for (const [name, type] of Object.entries(FILE_TYPES)) app.get(`/${name}`, sendFile(name, type));
-  app.get('*', exchange, sendFile('index.html', 'text/html'));
+  for (const [name, type] of Object.entries(FILE_TYPES)) app.get(`/${name}`, etag(), sendFile(name, type));
+  // The runs are listed while the browser loads the page.
+  app.get('*', exchange(board.wake), sendFile('index.html', 'text/html'));
   app.onError((error, c) => {
     const status = statusOf(error);
     if (status === 500) session.notify(error.stack ?? messageOf(error));

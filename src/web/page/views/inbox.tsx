@@ -39,7 +39,7 @@ export function Inbox({ rows }: { rows: RunRow[] }) {
                   <span className="end">
                     <code>{gate.id}</code>
                     <small>
-                      started <Ago at={run.createdAt} />
+                      <span className="wide-only">started</span> <Ago at={run.createdAt} />
                     </small>
                   </span>
                 </Link>
