@@ -5,7 +5,7 @@ import { resumeRun, type ResumeOptions } from '../../runs/resume.ts';
 import { ANY_RUN } from '../../runs/select.ts';
 import type { Session } from '../../runs/session.ts';
 import { startRun } from '../../runs/start.ts';
-import { canAsk, catchInterrupts, followRun } from '../follow.ts';
+import { catchInterrupts, followRun, loadDashboard, usesDashboard } from '../follow.ts';
 import { printProblems } from '../format-problems.ts';
 import {
   connect,
@@ -26,10 +26,13 @@ interface Following extends Reporting {
 async function attend(session: Session, options: Following, begin: () => Promise<string>) {
   const since = Date.now();
   const leave = catchInterrupts();
-  const id = await begin();
+  const begun = begin();
+  // A failure to load is met again where it is needed.
+  if (usesDashboard(options) && !options.detach) loadDashboard().catch(() => {});
+  const id = await begun;
   const out = options.json ? stderr : stdout;
   if (options.detach && options.json) printJson({ id });
-  else out.line(canAsk(options) && !options.detach ? `${id}  ${out.paint('dim', 'd detaches, Ctrl-C pauses')}` : id);
+  else out.line(id);
   if (options.detach && !leave.signal.aborted) return 0;
   if ((await session.store.run(id).manifest()).runtime === 'scripted') {
     out.line(out.paint('dim', 'The agents are scripted: they play a scenario, and no model is called.'));
@@ -63,5 +66,5 @@ export async function resume(
 export async function demo(options: Following & { runtime: RuntimeName }) {
   const request = await prepareDemo(options.runtime);
   stderr.line(stderr.paint('dim', `The demo fixes a real bug in a scratch repository: ${request.projectDir}`));
-  return start({ ...request, headless: !canAsk(options) && !options.detach }, options);
+  return start({ ...request, headless: !usesDashboard(options) && !options.detach }, options);
 }

@@ -1,0 +1,58 @@
+import { answerGate } from '../runs/answer.ts';
+import { readArtifact } from '../runs/artifacts.ts';
+import { callOffPause, cancelRun, pauseRun } from '../runs/control.ts';
+import { steerRun } from '../runs/steer.ts';
+import type { RunView } from '../runs/view.ts';
+import { askText, confirm, type Dialog, type Draft } from './dialog.ts';
+import { openInEditor } from './editor.ts';
+import type { Desk } from './desk.ts';
+
+/** What a person can do to a run. Words that were not taken stay in their draft. */
+export function createActions({ session, display, act }: Desk, id: string) {
+  const guidance: Draft = {};
+  const feedback = new Map<string, Draft>();
+  /** The gates that an answer from here is on its way to, or has closed. */
+  const answered = new Set<string>();
+
+  return {
+    answered,
+    answer(gate: string, choice: string): Dialog {
+      const draft = feedback.get(gate) ?? {};
+      feedback.set(gate, draft);
+      const send = (text: string) =>
+        act(async () => {
+          answered.add(gate);
+          await answerGate(session, id, { gate, choice, feedback: text }).catch((error: unknown) => {
+            answered.delete(gate);
+            throw error;
+          });
+          return `${gate} took your answer: ${choice}`;
+        });
+      return { ...askText(`${choice}. Feedback for the next agent, or just Enter:`, draft, send), gate };
+    },
+    steer: () =>
+      askText('Guidance for each agent that starts from now on:', guidance, (text) =>
+        act(async () => {
+          await steerRun(session, id, text);
+          guidance.field = undefined;
+          return 'Each agent that starts from now on is given your guidance.';
+        }),
+      ),
+    cancel: () =>
+      confirm(`Cancel run ${id}, and stop all its processes?`, () =>
+        act(() => cancelRun(session, id).then(() => undefined)),
+      ),
+    pause: ({ halting }: RunView) =>
+      act(async () => {
+        if (halting) return callOffPause(session, id).then(() => undefined);
+        const view = await pauseRun(session, id, { now: false });
+        return view.halting && 'It pauses when its working steps have finished.';
+      }),
+    edit: (artifact: string, after: () => void) =>
+      act(async () => {
+        const { path } = await readArtifact(session, id, artifact);
+        await display.lend(() => openInEditor(path)).finally(after);
+        return undefined;
+      }),
+  };
+}
