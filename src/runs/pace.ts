@@ -1,14 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { AUTOMATIC, type RecordEntry } from '../program/record.ts';
 import type { Session } from './session.ts';
 import { watchRun, type RunView } from './view.ts';
 
 /** Nobody reads faster than this, and each look at a run costs the engine time too. */
 const VIEW_MS = 300;
-const RECORD_MS = 50;
+const RECORD_MS = 25;
 /** For a system that has no file watches left. */
 const UNPROMPTED_MS = 2000;
 /** How long Temporal may take to show what the record has already said. */
 const LAG_MS = 500;
+const URGENT: RecordEntry['type'][] = ['gate_opened', 'gate_answered', 'run_closed'];
 
 /**
  * Yields at once, and then whenever the function given to `listen` is called, until the signal aborts.
@@ -53,10 +55,10 @@ export async function* watchRunCalmly(session: Session, id: string, until: Abort
   async function lookOut() {
     const read = session.store.run(id).recordReader();
     for await (const _ of recordGrowth(session, id, done.signal)) {
-      const news = (await read()).findLast(({ type }) => type === 'gate_opened' || type === 'run_closed');
+      const news = (await read()).findLast(({ type }) => URGENT.includes(type));
       if (!news) continue;
-      urgentUntil = news.at + LAG_MS;
-      pause.abort();
+      urgentUntil = 'by' in news && news.by === AUTOMATIC ? 0 : news.at + LAG_MS;
+      if (urgentUntil) pause.abort();
     }
   }
   // Without it a view is only a little late.
@@ -66,7 +68,7 @@ export async function* watchRunCalmly(session: Session, id: string, until: Abort
     for await (const view of watchRun(session, id, until)) {
       yield view;
       pause = new AbortController();
-      if (view.gates.length === 0 && Date.now() > urgentUntil && !until.aborted) await rest(VIEW_MS, pause.signal);
+      if (Date.now() > urgentUntil && !until.aborted) await rest(VIEW_MS, pause.signal);
     }
   } finally {
     done.abort();

@@ -27,8 +27,16 @@ export function gateDoc({ prompt, findings, changes }: GateView, isPromptCut: bo
   return doc.length > 0 ? doc.slice(1) : note('No findings, and no changes.');
 }
 
-export const reasonDoc = ({ reason }: RunView): Doc =>
-  reason ? [heading([reason.step, reason.message].filter(Boolean).join(': ')), ...prose(reason.details ?? '')] : [];
+export function outcomeDoc({ id, status, reason, reports, waivers }: RunView): Doc {
+  const why = [reason?.message, reason?.details].filter(Boolean).join('\n');
+  return [
+    heading(`The run ${status === 'paused' ? 'is' : status === 'cancelled' ? 'was' : 'has'} ${status}.`),
+    ...(reason ? section(reason.step ?? 'Why', prose(why)) : []),
+    ...(waivers.length > 0 ? section('Waived', docOf(waivers.join('\n'))) : []),
+    ...reports.flatMap(({ stage, text }) => section(stage, prose(text))),
+    ...(status === 'passed' ? [] : [BLANK, ...note(`Go on with: gatewalk resume ${id}`)]),
+  ];
+}
 
 export const outputDoc = (id: string, step: string, { lines, isCut }: StepOutput): Doc => [
   ...(isCut ? note(`… what came before: gatewalk logs ${id} --stage '${step}'`) : []),
@@ -85,22 +93,20 @@ export function patchDoc(patch: string): Doc {
     });
 }
 
-export const HELP: Doc = prose(`# Look
-Tab, Shift-Tab    the next pane, or the one before
-↑ ↓  j k          choose a stage, or scroll
-PgUp PgDn  b Space, Home End  g G     further
-[ ]               the file or heading before, or the next
-Enter             on a stage: its output, or its gate
-f                 follow the working stage again
-
-# At a gate
-1 to 9, or ← → and Enter     choose, and then give feedback if you like
-Enter             send the answer; Ctrl-J starts a new line, Esc goes back
-e                 edit the artifact in $VISUAL or $EDITOR
-n                 the next open gate
-
+export const HELP: Doc = prose(`# At a gate
+1 to 9, or ← → Enter    choose, and then give feedback if you like
+Enter                   send it; Ctrl-J starts a new line, and Esc goes back
+e                       edit the artifact in $VISUAL or $EDITOR
+n                       the next open gate
+# Looking
+Tab, Shift-Tab          the next pane, and the one before
+↑ ↓, or k j             choose a stage, or scroll
+PgUp PgDn, Home End     by a page, and to an end; also b Space, g G
+[ ]                     the file or heading before, and the next
+Enter                   on a stage: its output, or its gate
+f                       follow the working stage again
 # The run
-s                 steer: guidance for each agent that starts from now on
-p                 pause once the working steps finish, or call that off
-x                 cancel, after a y
-d  q              leave, while the run goes on`);
+s                       steer: guidance for each agent that starts from now on
+p                       pause once the working steps finish, or call that off
+x                       cancel, after a y
+d, or q                 leave, while the run goes on`);

@@ -1,5 +1,6 @@
 import { dollars, elapsed } from '../program/measures.ts';
 import { namesIn } from '../program/state.ts';
+import { isLive } from '../program/summary.ts';
 import { itemOf } from '../runs/item-titles.ts';
 import type { LiveRun } from '../runs/live-run.ts';
 import type { TimelineStep } from '../runs/timeline.ts';
@@ -7,7 +8,7 @@ import { cell, dim, gap, mark, span, widthOf, type Line } from './text.ts';
 import { stepOf, type TreeRow } from './tree.ts';
 
 const TIME_COLUMNS = 8;
-const COST_COLUMNS = 8;
+const COST_COLUMNS = 9;
 
 /** A clock that still runs moves in whole seconds. */
 export const since = (start: number, now: number) => elapsed(Math.max(0, Math.floor((now - start) / 1000) * 1000));
@@ -19,7 +20,7 @@ export function windowOn(length: number, chosen: number, rows: number) {
   return { start, end, position: length > rows ? `${start + 1}-${end} of ${length}` : '' };
 }
 
-export const pointer = (isChosen: boolean) => span(isChosen ? '›' : ' ', 'cyan');
+export const pointer = (isChosen: boolean) => span(isChosen ? '› ' : '  ', 'cyan');
 
 /** Gives the function that draws a row, with columns as wide as all the rows need. */
 export function rowDrawer(rows: TreeRow[], { view, outputs }: LiveRun, columns: number, now: number) {
@@ -41,15 +42,15 @@ export function rowDrawer(rows: TreeRow[], { view, outputs }: LiveRun, columns: 
       ...cell([gap(2 * depth), mark(status), title], nameColumns),
       ...cell(
         details.flatMap((each) => [gap(2), each]),
-        columns - nameColumns - timeColumns - costColumns - 2,
+        columns - nameColumns - timeColumns - costColumns - 3,
       ),
-      dim(timeColumns ? timeOf(steps, now).padStart(timeColumns) : ''),
+      dim(timeColumns ? timeOf(steps, isLive(view.status) ? now : 0).padStart(timeColumns) : ''),
       dim(costColumns && usd ? dollars(usd).padStart(costColumns) : ''),
     ];
   };
 }
 
-/** How long at least one of the steps was going. */
+/** How long at least one of the steps was going. Those that have not ended go on until `now`. */
 function timeOf(steps: TimelineStep[], now: number) {
   let [total, reached] = [0, 0];
   for (const { startedAt, endedAt = now } of steps) {

@@ -1,9 +1,10 @@
 import { basename } from 'node:path';
 import { messageOf } from '../program/errors.ts';
+import { isLive } from '../program/summary.ts';
 import type { LiveRun } from '../runs/live-run.ts';
 import type { Session } from '../runs/session.ts';
 import type { GateView } from '../runs/view.ts';
-import { artifactDoc, diffDoc, gateDoc, HELP, note, reasonDoc } from './docs.ts';
+import { artifactDoc, diffDoc, gateDoc, HELP, note, outcomeDoc } from './docs.ts';
 import { createPager, type Doc, type Pager } from './pager.ts';
 import { dim, gap, span, widthOf, type Line } from './text.ts';
 
@@ -12,7 +13,7 @@ export const OUTPUT = 'Output';
 export const GATE = 'Gate';
 export const KEYS = 'Keys';
 const DIFF = 'Diff';
-const WHY = 'Why';
+const OUTCOME = 'Outcome';
 const LOADING = note('Reading…');
 
 interface Loaded {
@@ -46,10 +47,10 @@ export function createPanes(session: Session, id: string, redraw: () => void) {
     namesFor: ({ view }: LiveRun, gate: GateView | undefined) =>
       gate
         ? [GATE, ...new Set(gate.artifacts), DIFF, STAGES, OUTPUT]
-        : [STAGES, OUTPUT, DIFF, ...(view.reason ? [WHY] : [])],
+        : [STAGES, OUTPUT, DIFF, ...(isLive(view.status) ? [] : [OUTCOME])],
     docOf(pane: string, { view, timeline }: LiveRun, gate: GateView | undefined, isPromptCut: boolean): Doc {
       if (pane === KEYS) return HELP;
-      if (pane === WHY) return load(pane, view, () => reasonDoc(view));
+      if (pane === OUTCOME) return load(pane, view, () => outcomeDoc(view));
       if (pane === GATE && gate) return load(pane, isPromptCut, () => gateDoc(gate, isPromptCut));
       if (pane !== DIFF) return load(pane, gate?.id, () => artifactDoc(session, id, pane));
       const version = gate?.id ?? timeline.filter(({ endedAt }) => endedAt).length;

@@ -8,7 +8,7 @@ import { openInEditor } from './editor.ts';
 import type { Desk } from './desk.ts';
 
 /** What a person can do to a run. Words that were not taken stay in their draft. */
-export function createActions({ session, display, act }: Desk, id: string) {
+export function createActions({ session, display, act, tell }: Desk, id: string) {
   const guidance: Draft = {};
   const feedback = new Map<string, Draft>();
   /** The gates that an answer from here is on its way to, or has closed. */
@@ -22,6 +22,7 @@ export function createActions({ session, display, act }: Desk, id: string) {
       const send = (text: string) =>
         act(async () => {
           answered.add(gate);
+          tell('Sending your answer…', false);
           await answerGate(session, id, { gate, choice, feedback: text }).catch((error: unknown) => {
             answered.delete(gate);
             throw error;

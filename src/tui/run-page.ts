@@ -68,6 +68,8 @@ export function openRunPage(
     const gates = openGates(progress.view);
     const asked = () => gates.findIndex((gate) => gate.id === question?.gate.id);
     if (asked() < 0 && (question || gates[0])) ask(gates[0]);
+    const names = [...panes.namesFor(progress, question?.gate), ...(pane === KEYS ? [KEYS] : [])];
+    if (!names.includes(pane)) pane = STAGES;
     const asking = question?.draw(columns, gates.length > 1 ? `gate ${asked() + 1} of ${gates.length}` : '');
     const foot = [
       ...(asking?.lines ?? [rule(columns)]),
@@ -78,7 +80,6 @@ export function openRunPage(
     const room = { columns, rows: Math.max(1, rows - head.length - 1 - foot.length) };
     const { lines, position, steps = [] } = drawPane(progress, room, asking?.isPromptCut ?? false);
     watch.show(steps);
-    const names = [...panes.namesFor(progress, question?.gate), ...(pane === KEYS ? [KEYS] : [])];
     const tabs = rule(columns, tabStrip(names, pane, columns - position.length - 8), position ? [dim(position)] : []);
     return [...head, tabs, ...filled(lines, room.rows), ...foot].slice(-rows);
   }
