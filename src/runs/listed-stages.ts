@@ -26,4 +26,3 @@ export async function requireStage(session: Session, id: string, stage: string) 
   if (!names.includes(stage))
     throw new UsageError(`Run ${id} has no stage "${stage}".${suggest(stage, names)} See them: gatewalk status ${id}`);
 }
-

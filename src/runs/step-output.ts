@@ -1,18 +1,16 @@
-import { createReadStream, watch } from 'node:fs';
+import { watch } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
-import { runtimes } from '../agents/runtimes/index.ts';
 import type { StepData } from '../program/specs.ts';
 import { launchDir } from '../shim/launcher.ts';
 import { LAUNCH_FILES } from '../shim/protocol.ts';
 import { highestNumberIn, ifMissing } from '../store/files.ts';
-import { parseLine } from '../store/line-reader.ts';
 import type { Session } from './session.ts';
+import { readLogPage } from './step-detail.ts';
 import type { TimelineStep } from './timeline.ts';
 
-/** Most of an agent's log is what its tools gave back, which is not shown. */
-const WINDOW_BYTES = { agent: 2 ** 19, other: 2 ** 16 };
+/** The first line of one, as it is narrated. A script or a sentence may follow it. */
+const TOOL_CALL = /^(?:[A-Z][A-Za-z]+|mcp__\S+)(?:: |$)/;
 
 /** The end of what a step's latest launch has printed. */
 export interface StepOutput {
@@ -42,27 +40,23 @@ export function openStepOutput(session: Session, id: string, stir: () => void, u
     }
   }
 
-  return async function read({ id: step, kind, data }: TimelineStep): Promise<StepOutput> {
-    const dir = launchDir(store.stepDir(step), await highestNumberIn(store.stepDir(step)));
-    [store.stepDir(step), dir].forEach(keepWatch);
-    const path = join(dir, LAUNCH_FILES.output);
-    const size = (await stat(path).catch(ifMissing))?.size ?? 0;
-    const state = [path, size, data].join();
+  return async function read(step: TimelineStep): Promise<StepOutput> {
+    const stepDir = store.stepDir(step.id);
+    const dir = launchDir(stepDir, await highestNumberIn(stepDir));
+    [stepDir, dir].forEach(keepWatch);
+    const bytes = (await stat(join(dir, LAUNCH_FILES.output)).catch(ifMissing))?.size ?? 0;
+    const state = [dir, bytes, step.data].join();
     if (state === seen) return output;
     seen = state;
 
-    const start = Math.max(0, size - WINDOW_BYTES[kind === 'agent' ? kind : 'other']);
-    let said = size > 0 ? (await text(createReadStream(path, { start, end: size - 1 }))).trimEnd().split('\n') : [];
-    if (start > 0 && said.length > 1) said.shift();
-    if (kind === 'agent') {
-      const { narrate } = runtimes[(await store.manifest()).runtime];
-      said = said.flatMap((line) => narrate(parseLine(line)));
-    } else said = said.map(afterRedraws);
-    if (size === 0 && data) said = [(await store.get<StepData>(data)).summary].filter(Boolean);
-    // One huge tool result can fill the window, and the call before it is then still the latest.
-    if (said.length === 0) return output;
-    const latest = said.findLast((each) => each.trim())?.trim() ?? '';
-    output = { lines: said.flatMap((each) => each.split('\n')), latest: latest.slice(0, 500), isCut: start > 0 };
+    const page = await readLogPage(session, id, step);
+    const words = page.bytes === 0 && step.data ? (await store.get<StepData>(step.data)).summary : '';
+    const lines = words ? words.split('\n') : page.lines.map(afterRedraws);
+    // One huge tool result can fill the page, and the call before it is then still the latest.
+    if (lines.length === 0) return output;
+    const call = step.kind === 'agent' ? lines.findLast((line) => TOOL_CALL.test(line)) : undefined;
+    const latest = call ?? lines.findLast((line) => line.trim()) ?? '';
+    output = { lines, latest: latest.trim().slice(0, 500), isCut: page.start > 0 };
     return output;
   };
 }

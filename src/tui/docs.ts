@@ -1,7 +1,6 @@
 // The texts that the panes show.
-import { namesIn } from '../program/state.ts';
 import { readArtifact } from '../runs/artifacts.ts';
-import { changesOf, type Change } from '../runs/diff.ts';
+import { changeAtGate, changesOf } from '../runs/diff.ts';
 import { itemOf } from '../runs/item-titles.ts';
 import type { Session } from '../runs/session.ts';
 import type { StepOutput } from '../runs/step-output.ts';
@@ -49,28 +48,18 @@ export async function artifactDoc(session: Session, id: string, path: string): P
   return [...prose(text), ...(isCut ? note(`… the rest is in ${path}`) : [])];
 }
 
-/** An item may work in a worktree of its own, and then its changes are not yet among the run's. */
-async function changesAt(session: Session, id: string, gate: GateView | undefined): Promise<Change[]> {
-  const item = gate && itemOf(gate.id);
-  const ofList = item ? await changesOf(session, id, namesIn(item.list).at(-1)).catch(() => []) : [];
-  const own = ofList.filter(({ step }) => step?.startsWith(`${item?.id}/`));
-  return own.length > 0 ? own : changesOf(session, id);
-}
-
 export async function diffDoc(session: Session, id: string, gate?: GateView): Promise<Doc> {
-  const doc: Doc = [];
+  // An item may work in a worktree of its own. Elsewhere the files as they are now include a person's edits at the gate.
+  const [change] = await (gate && itemOf(gate.id) ? changeAtGate(session, id, gate.id) : changesOf(session, id));
+  const chunks: Buffer[] = [];
   let room = MAX_DIFF_BYTES;
-  for (const change of await changesAt(session, id, gate)) {
-    if (change.step) doc.push(...section(`Changed by ${change.step}`, []));
-    const chunks: Buffer[] = [];
-    for await (const chunk of change.show('patch')) {
-      chunks.push(chunk);
-      if ((room -= chunk.length) < 0) break;
-    }
-    for (const line of patchDoc(Buffer.concat(chunks).toString())) doc.push(line);
-    if (room < 0) return [...doc.slice(1), BLANK, ...note(`… the diff goes on. See all of it: gatewalk diff ${id}`)];
+  for await (const chunk of change?.show('patch') ?? []) {
+    chunks.push(chunk);
+    if ((room -= chunk.length) < 0) break;
   }
-  return doc.length > 0 ? doc.slice(1) : note('Nothing has changed.');
+  if (chunks.length === 0) return note('Nothing has changed.');
+  const doc = patchDoc(Buffer.concat(chunks).toString()).slice(1);
+  return room < 0 ? [...doc, BLANK, ...note(`… the diff goes on. See all of it: gatewalk diff ${id}`)] : doc;
 }
 
 /** Turns git's patch into what a person reads: a file's name in place of its headers, and no binary data. */

@@ -122,7 +122,13 @@ test('a gate takes no key until its choices are on the screen', async () => {
 
 describe('the tree', () => {
   const step = (id, stage, status, more) => ({
-    ...{ id, stage, status, label: 'sh', attempts: 1, costUsd: 0, startedAt: 0 },
+    id,
+    stage,
+    status,
+    label: 'sh',
+    attempts: 1,
+    costUsd: 0,
+    startedAt: 0,
     ...(status === 'running' ? {} : { endedAt: 1500, outcome: status.slice(0, 4) }),
     ...more,
   });
@@ -130,7 +136,9 @@ describe('the tree', () => {
     const progress = {
       view: { status: 'running', costUsd: 1, stages, steps: [], gates: [], loops: [], waivers: [], ...view },
       outline: stages.map((stage) => ({ kind: 'agent', within: [], ...stage })),
-      ...{ timeline, itemTitles, outputs: new Map() },
+      timeline,
+      itemTitles,
+      outputs: new Map(),
     };
     const rows = treeOf(progress);
     const draw = rowDrawer(rows, progress, 100, 2000);
