@@ -11,8 +11,7 @@ const FATAL_SIGNALS = ['SIGHUP', 'SIGQUIT'] as const;
 
 /** What fills the screen, and takes the keys. */
 export interface Page {
-  /** Gives nothing while it has nothing to show yet. */
-  draw(size: Size): Line[] | undefined;
+  draw(size: Size): Line[];
   press(key: Key): void;
 }
 
@@ -22,8 +21,7 @@ export type Display = ReturnType<typeof openDisplay>;
 export function openDisplay(on: { interrupt(): void; hangUp(): void }) {
   const { stdin, stdout } = process;
   let page: Page | undefined;
-  /** What is on the screen. Nothing, until the page has been drawn: keys typed before that were not meant for it. */
-  let painted: string[] | undefined;
+  let painted: string[] = [];
   let isTaken = false;
   let frame: NodeJS.Timeout | undefined;
   let paintedAt = 0;
@@ -35,7 +33,7 @@ export function openDisplay(on: { interrupt(): void; hangUp(): void }) {
     const lines = isTaken && page?.draw(size);
     if (!lines) return;
     const rows = Array.from({ length: size.rows }, (_, row) => toAnsi(clip(lines[row] ?? [], size.columns)));
-    const changes = rows.map((text, row) => (text === painted?.[row] ? '' : `\x1b[${row + 1}H\x1b[2K${text}`)).join('');
+    const changes = rows.map((text, row) => (text === painted[row] ? '' : `\x1b[${row + 1}H\x1b[2K${text}`)).join('');
     if (changes) stdout.write(changes);
     [painted, paintedAt] = [rows, performance.now()];
   }
@@ -45,7 +43,7 @@ export function openDisplay(on: { interrupt(): void; hangUp(): void }) {
   }
 
   function repaint() {
-    painted &&= [];
+    painted = [];
     redraw();
   }
 
@@ -69,7 +67,7 @@ export function openDisplay(on: { interrupt(): void; hangUp(): void }) {
   const stopKeys = readKeys(stdin, (key) => {
     if (key.name === 'ctrl-c') on.interrupt();
     else if (key.name === 'ctrl-l') repaint();
-    else if (painted) page?.press(key);
+    else page?.press(key);
     redraw();
   });
   stdin.on('end', on.hangUp).on('error', on.hangUp);

@@ -35,7 +35,7 @@ export function openListPage(
   }
 
   function draw({ columns, rows }: Size) {
-    if (!runs) return undefined;
+    if (!runs) return [[dim(' Reading the runs…')], ...desk.drawNotice(columns)];
     const foot = [rule(columns), ...desk.drawNotice(columns), hintLine(HINTS, columns)];
     height = Math.max(1, rows - 2 - foot.length);
     const at = chosenIndex();
@@ -57,9 +57,10 @@ export function openListPage(
     draw,
     done: follow(),
     press({ name }) {
+      if (!runs) return;
       desk.tell(undefined);
       const index = chosenIndex() + (distanceOf(name, height) ?? 0);
-      chosen = runs?.[Math.max(0, Math.min(index, runs.length - 1))]?.id;
+      chosen = runs[Math.max(0, Math.min(index, runs.length - 1))]?.id;
       if (name === 'enter' && chosen) on.open(chosen);
       if (name === 'q' || name === 'd') on.leave();
     },

@@ -3,6 +3,9 @@ import { gap, span, wrap, type Line, type Size, type Style } from './text.ts';
 /** A longer line is shown in parts, so that a minified file costs no more to scroll than any other. */
 const MAX_LINE_LENGTH = 2000;
 
+/** A wrapped line goes on below what follows its indent, its bullet or its sign in a diff. */
+const LEAD = /^ *(?:[-+*]|\d+\.)? */;
+
 export interface DocLine {
   text: string;
   style?: Style;
@@ -46,7 +49,10 @@ export function createPager({ follows = false } = {}) {
 
   function rowsOf(line: number): Line[] {
     const { text, style } = doc[line] ?? {};
-    return text === undefined ? [] : wrap([span(text, style)], size.columns - 2, [gap(2)]);
+    if (text === undefined) return [];
+    const whole = span(text, style);
+    const indent = Math.min(LEAD.exec(whole.text)?.[0].length ?? 0, Math.floor(size.columns / 4));
+    return wrap([whole], size.columns - 2, [gap(indent)]);
   }
 
   function moved({ line, row }: Place, distance: number): Place {

@@ -52,8 +52,11 @@ export function openRunPage(
     redraw();
   }
 
-  const openGates = ({ gates }: RunView) =>
-    gates.filter((gate) => !actions.answered.has(gate.id) && (scope === undefined || isInScope(gate, scope)));
+  /** The budget's gate holds up every stage. */
+  const isInScope = (owners: string[], gate: GateView) =>
+    !scope || owners.includes(scope) || gate.id.startsWith('run/');
+  const openGates = ({ view, outline }: LiveRun) =>
+    view.gates.filter((gate) => !actions.answered.has(gate.id) && isInScope(ownersOf(outline, gate), gate));
 
   function ask(gate: GateView | undefined) {
     question = gate && createQuestion(gate, redraw);
@@ -62,10 +65,10 @@ export function openRunPage(
     panes.forgetPlaces();
   }
 
-  function draw(size: Size): Line[] | undefined {
-    if (!progress) return undefined;
+  function draw(size: Size): Line[] {
+    if (!progress) return [[dim(` Reading run ${id}…`)], ...desk.drawNotice(size.columns)];
     const { columns, rows } = size;
-    const gates = openGates(progress.view);
+    const gates = openGates(progress);
     const asked = () => gates.findIndex((gate) => gate.id === question?.gate.id);
     if (asked() < 0 && (question || gates[0])) ask(gates[0]);
     const names = [...panes.namesFor(progress, question?.gate), ...(pane === KEYS ? [KEYS] : [])];
@@ -112,6 +115,7 @@ export function openRunPage(
   }
 
   function press(key: Key) {
+    // What was typed ahead, while the command started, was not meant for this.
     if (!progress) return;
     desk.tell(undefined);
     const result = dialog?.press(key);
@@ -119,7 +123,7 @@ export function openRunPage(
       dialog = undefined;
       question?.unselect();
     } else if (result === 'passed') browse(key.name, progress);
-    else if (!result && !command(key.name, progress.view)) browse(key.name, progress);
+    else if (!result && !command(key.name, progress)) browse(key.name, progress);
   }
 
   function editArtifact(file: string) {
@@ -128,9 +132,10 @@ export function openRunPage(
   }
 
   /** Gives whether the key was one of its own. */
-  function command(key: string, view: RunView) {
+  function command(key: string, now: LiveRun) {
+    const { view } = now;
     const choice = question?.press(key);
-    const [gates, file] = [openGates(view), artifact()];
+    const [gates, file] = [openGates(now), artifact()];
     const after = gates.findIndex((gate) => gate.id === question?.gate.id) + 1;
     const rowGate = gates.find((gate) => gate.id === stages.chosen()?.live?.id);
     if (question && choice !== undefined) dialog = actions.answer(question.gate.id, choice);
@@ -161,6 +166,3 @@ export function openRunPage(
 
   return { draw, press, done: watch.done };
 }
-
-/** The budget's gate holds up every stage. */
-const isInScope = (gate: GateView, scope: string) => ownersOf(gate).has(scope) || gate.id.startsWith('run/');

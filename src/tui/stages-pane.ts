@@ -10,6 +10,10 @@ import { stepOf, treeOf, type TreeRow } from './tree.ts';
 /** A rule, and a few lines. */
 const MIN_OUTPUT_ROWS = 5;
 const MIN_TREE_ROWS = 6;
+const SILENCES: Partial<Record<TimelineStep['status'], string>> = {
+  running: 'No output yet.',
+  waiting: 'It waits for an answer.',
+};
 
 /** What a pane draws, and the steps whose output it needs for that. */
 export interface Drawn {
@@ -62,9 +66,12 @@ export function createStagesPane(scope: string | undefined) {
       output = { step: step?.id ?? '', pager: createPager({ follows: true }), of: undefined, doc: [] };
     if (said?.lines.length && said !== output.of)
       Object.assign(output, { of: said, doc: outputDoc(progress.view.id, output.step, said) });
-    const doc = !step ? note('It has not run.') : said?.lines.length === 0 ? note('No output.') : output.doc;
-    const about = [step?.label, step?.model].filter(Boolean).join(', ');
-    const title = [span(step?.id ?? row?.name ?? ''), dim(about && `  ${about}`)];
+    const doc = !step
+      ? note('It has not run.')
+      : said?.lines.length === 0
+        ? note(SILENCES[step.status] ?? 'No output.')
+        : output.doc;
+    const title = [span(step?.id ?? row?.name ?? ''), dim(step ? `  ${step.label}` : '')];
     return { ...output.pager.draw(doc, size), title, steps: step && [step] };
   }
 

@@ -1,6 +1,6 @@
 import { namesIn, type StageStatus, type StepId } from '../program/state.ts';
 import { isLive } from '../program/summary.ts';
-import type { ListedStage } from '../runs/listed-stages.ts';
+import { stageAt, type ListedStage } from '../runs/listed-stages.ts';
 import { itemOf } from '../runs/item-titles.ts';
 import type { LiveRun } from '../runs/live-run.ts';
 import type { TimelineStep } from '../runs/timeline.ts';
@@ -37,32 +37,36 @@ function groupBy<T>(values: T[], keysOf: (value: T) => Iterable<string>) {
   return groups;
 }
 
-const owners = new WeakMap<object, Set<string>>();
+const known = new WeakMap<object, { outline: ListedStage[]; owners: string[] }>();
 
 /** The stages that a step is of or in. A run has thousands of steps, and few change between two frames. */
-export function ownersOf(step: { id: StepId; stage: string }) {
-  const known = owners.get(step) ?? new Set([...namesIn(step.id), step.stage]);
-  owners.set(step, known);
-  return known;
+export function ownersOf(outline: ListedStage[], step: { id: StepId; stage: string }) {
+  const kept = known.get(step);
+  if (kept?.outline === outline) return kept.owners;
+  const stage = stageAt(outline, step);
+  const owners = stage ? [...stage.within, stage.name] : [];
+  known.set(step, { outline, owners });
+  return owners;
 }
 
 /** The run's stages from top to bottom. With `scope`, only that stage and what is in it. */
 export function treeOf(progress: Omit<LiveRun, 'outputs'>, scope?: string): TreeRow[] {
   const { view, outline, timeline } = progress;
   const live: Live[] = [...view.gates.map(({ id, stage }) => ({ id, stage, isGate: true })), ...view.steps];
-  const [stepsBy, liveBy] = [groupBy(timeline, ownersOf), groupBy(live, ownersOf)];
+  const owners = (step: Live) => ownersOf(outline, step);
+  const [stepsBy, liveBy] = [groupBy(timeline, owners), groupBy(live, owners)];
   const statuses = new Map(view.stages.map(({ name, status }) => [name, status]));
   const base = outline.find(({ name }) => name === scope)?.within.length ?? 0;
 
-  function rowsOf({ name, kind, within }: ListedStage): TreeRow[] {
+  function rowsOf({ name, ownName, kind, within }: ListedStage): TreeRow[] {
     const isContainer = kind === 'sequence' || kind === 'parallel' || kind === 'for_each';
     const row: TreeRow = {
       key: name,
       depth: within.length - base,
-      name: shortName(name, within),
+      name: ownName,
       status: statuses.get(name) ?? 'pending',
       isContainer,
-      notes: roundsOf(view, (list) => !itemOf(list) && namesIn(list).at(-1) === name),
+      notes: roundsOf(view, (list) => !itemOf(list) && stageAt(outline, { id: list })?.name === name),
       steps: stepsBy.get(name) ?? [],
       live: isContainer ? undefined : liveBy.get(name)?.[0],
     };
@@ -72,7 +76,7 @@ export function treeOf(progress: Omit<LiveRun, 'outputs'>, scope?: string): Tree
   if (scope !== undefined)
     return outline.filter(({ name, within }) => name === scope || within.includes(scope)).flatMap(rowsOf);
   // Such as the making of a worktree, or the budget's gate.
-  const unlisted = live.filter((step) => ![...ownersOf(step)].some((name) => statuses.has(name)));
+  const unlisted = live.filter((step) => owners(step).length === 0);
   const extras = unlisted.map((step): TreeRow => {
     const steps = timeline.filter(({ id }) => id === step.id);
     const name = namesIn(step.id).at(-1) ?? step.id;
@@ -82,12 +86,6 @@ export function treeOf(progress: Omit<LiveRun, 'outputs'>, scope?: string): Tree
 }
 
 const statusOf = ({ isGate }: Live) => (isGate ? 'waiting' : 'running');
-
-/** A stage of an included pipeline is named after the stage that includes it, which the tree shows already. */
-function shortName(name: string, within: string[]) {
-  const parent = within.findLast((each) => name.startsWith(`${each}.`));
-  return parent ? name.slice(parent.length + 1) : name;
-}
 
 /** A for-each with its counts, and below it the items of its latest round that are live or have failed. */
 function withItems(row: TreeRow, live: Live[], { view, itemTitles }: Omit<LiveRun, 'outputs'>): TreeRow[] {

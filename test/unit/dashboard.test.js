@@ -135,7 +135,7 @@ describe('the tree', () => {
   function drawn(stages, view, timeline, itemTitles = new Map()) {
     const progress = {
       view: { status: 'running', costUsd: 1, stages, steps: [], gates: [], loops: [], waivers: [], ...view },
-      outline: stages.map((stage) => ({ kind: 'agent', within: [], ...stage })),
+      outline: stages.map((stage) => ({ kind: 'agent', ownName: stage.name, within: [], ...stage })),
       timeline,
       itemTitles,
       outputs: new Map(),
@@ -161,6 +161,19 @@ describe('the tree', () => {
       '! a | round 2 | waived | fail, 2 findings | 1.5s | $0.50',
       '- b | skipped',
       '▸ c | tried again in 1m 30s: Overloaded.',
+    ]);
+  });
+
+  test('keeps apart stages of one name in a pipeline and in one that it includes', () => {
+    const stages = [
+      { name: 'part', kind: 'sequence', status: 'passed' },
+      { name: 'part.each', ownName: 'each', kind: 'for_each', within: ['part'], status: 'passed' },
+      { name: 'each', status: 'pending' },
+    ];
+    expect(drawn(stages, {}, [step('part#1/each#1[1]/w#1', 'part.w', 'passed')])).toEqual([
+      '✓ part | 1.5s',
+      '✓ each | 1 done | 1.5s',
+      '· each',
     ]);
   });
 
