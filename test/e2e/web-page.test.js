@@ -58,7 +58,7 @@ test('a person rejects with feedback, sees the loop go round, and approves', asy
   });
   const id = await project.detach();
   await sees('Is it polite?');
-  expect(await page.title()).toBe('(1) Gatewalk');
+  await until(async () => (await page.title()) === '(1) Gatewalk');
   await page.keyboard.press('j');
   await page.keyboard.press('Enter');
 

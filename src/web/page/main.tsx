@@ -1,5 +1,7 @@
 import 'react-diff-view/style/index.css';
 import './styles/base.css';
+import './styles/forms.css';
+import './styles/cards.css';
 import './styles/frame.css';
 import './styles/run.css';
 import './styles/graph.css';
