@@ -15,7 +15,7 @@ export const acceptReplies = (step: AgentStep, replies: Reply[], deliverables: D
   judgeReplies(step, replies, deliverables, { ...files, hasContent, read: readText, save: writeFile, digest: hashOf });
 
 /** A folder's files count through the tree. */
-async function hashOf(path: string) {
+export async function hashOf(path: string) {
   if (!isFile(path)) return undefined;
   const hash = createHash('sha256');
   await pipeline(createReadStream(path), hash);

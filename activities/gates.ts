@@ -1,4 +1,5 @@
 import { join, resolve } from 'node:path';
+import { spaceOf } from '../src/program/fleet.ts';
 import { dollars } from '../src/program/measures.ts';
 import type { Opening, Report, StepCall, Via } from '../src/program/messages.ts';
 import { isRecord, own } from '../src/program/own.ts';
@@ -9,6 +10,8 @@ import { shortDigestOf } from '../src/store/digest.ts';
 import { once } from '../src/store/files.ts';
 import { render } from '../src/templates/render.ts';
 import { readNote } from '../src/templates/step-values.ts';
+import { historyOf } from '../src/workspace/workspace.ts';
+import { hashOf } from './agent-reply.ts';
 import type { Dependencies } from './dependencies.ts';
 import { faultFrom, reportOf } from './process-step.ts';
 import { loadStep, type StepContext } from './step-context.ts';
@@ -18,6 +21,8 @@ const REASONS: Record<EscalationReason, string> = {
   stuck: 'The last round changed nothing and failed in the same way.',
   same: 'The same finding keeps coming back.',
 };
+
+type GateStep = StepContext<GateSpec>;
 
 interface Answer {
   gate: string;
@@ -33,13 +38,13 @@ export async function openGate(dependencies: Dependencies, call: StepCall): Prom
   const store = dependencies.store.run(call.run);
   try {
     const step = await loadStep<GateSpec>(dependencies, call);
-    const { spec, values, cwd } = step;
-    const { tree, at } = await openingOf(step);
+    const { spec, values } = step;
+    const { tree, at, artifacts } = await openingOf(step);
     const timeout = call.node.kind === 'gate' ? call.node.timeout : undefined;
     const latest = call.scope.latest && (await readNote(store.get, call.scope.latest));
     const text = await store.put({
       prompt: [
-        call.reason && own(REASONS, call.reason),
+        call.reason && !spec.isDirect && own(REASONS, call.reason),
         call.budget && describeBudget(call.budget),
         render(spec.prompt, values),
         timeout &&
@@ -47,12 +52,20 @@ export async function openGate(dependencies: Dependencies, call: StepCall): Prom
       ]
         .filter(Boolean)
         .join(' '),
-      artifacts: spec.artifacts.map((path) => resolve(cwd, render(path, values))),
+      artifacts: artifactsOf(step),
       forAgent: spec.forAgent,
       findings: latest?.text ? { stage: latest.stage, text: latest.text } : undefined,
       changes: await changesSoFar(step, tree),
     } satisfies GateText);
-    await store.append({ type: 'gate_opened', step: call.id, epoch: call.epoch, stage: call.stage, text, tree });
+    await store.append({
+      type: 'gate_opened',
+      step: call.id,
+      epoch: call.epoch,
+      stage: call.stage,
+      text,
+      tree,
+      artifacts,
+    });
     if (call.automatic === undefined) return { text, at };
     return await accept(dependencies, call, { gate: call.id, choice: call.automatic, feedback: '', by: AUTOMATIC });
   } catch (error) {
@@ -60,19 +73,38 @@ export async function openGate(dependencies: Dependencies, call: StepCall): Prom
   }
 }
 
-const openingOf = ({ dir, call, workspace }: StepContext) =>
-  once(join(dir, `opened-${call.epoch}.json`), async () => ({
-    tree: await workspace?.recentSnapshot(),
-    at: Date.now(),
-  }));
+/** The gate of a run that can move may be handled by any worker, so it goes by the files that the last step left. */
+const treeOf = async ({ call, workspace }: StepContext, take: 'snapshot' | 'recentSnapshot') =>
+  call.workspace.pool ? call.workspace.spaces?.[spaceOf(call)]?.footing?.tree : workspace?.[take]();
 
-async function changesSoFar({ store, workspace }: StepContext, tree: string | undefined) {
+const artifactsOf = ({ spec, values, cwd }: GateStep) =>
+  spec.artifacts.map((path) => resolve(cwd, render(path, values)));
+
+/** Those in the workspace count through the tree. */
+async function digestOfArtifacts(step: GateStep) {
+  const paths = artifactsOf(step).filter((path) => path.startsWith(join(step.manifest.artifactDir, '/')));
+  return shortDigestOf(await Promise.all(paths.map(hashOf)));
+}
+
+async function openingOf(step: GateStep) {
+  const { dir, call, store } = step;
+  const open = async () => {
+    const record = call.workspace.pool ? await store.recordReader()() : [];
+    const elsewhere = record
+      .filter((entry) => entry.type === 'gate_opened')
+      .find(({ step: id, epoch }) => id === call.id && epoch === call.epoch);
+    const artifacts = elsewhere?.artifacts ?? (await digestOfArtifacts(step));
+    return { tree: await treeOf(step, 'recentSnapshot'), at: elsewhere?.at ?? Date.now(), artifacts };
+  };
+  return once(join(dir, `opened-${call.epoch}.json`), open);
+}
+
+async function changesSoFar({ store, workspace, env }: StepContext, tree: string | undefined) {
   const start = workspace && startingTree(workspace.repository, await store.recordReader()());
   if (!workspace || !start || !tree) return undefined;
-  return (
-    (await workspace.git(['diff-tree', '-r', '--find-renames', '--stat=76', '--stat-count=15', start, tree])) ||
-    undefined
-  );
+  await store.refresh('files');
+  const args = ['diff-tree', '-r', '--find-renames', '--stat=76', '--stat-count=15', start, tree];
+  return (await historyOf(workspace.repository, env).maybe(args)) || undefined;
 }
 
 function describeBudget({ usd, spent, allowance }: NonNullable<StepCall['budget']>) {
@@ -118,10 +150,14 @@ async function accept(dependencies: Dependencies, call: StepCall, answer: Answer
   const store = dependencies.store.run(call.run);
   const { choice, feedback, by, via, ticket } = answer;
   const data = await store.put({ summary: feedback, feedback, outputs: {} } satisfies StepData);
-  // An approval is of what the gate showed. If the files were edited while it was open, it vouches for no tree.
-  const step = await loadStep(dependencies, call);
-  const [{ tree: shown }, tree] = await Promise.all([openingOf(step), step.workspace?.snapshot()]);
-  const unsteady = shown !== tree || undefined;
+  // An approval is of what the gate showed. If the files or its artifacts were edited while it was open, it vouches for no tree.
+  const step = await loadStep<GateSpec>(dependencies, call);
+  const [{ tree: shown, artifacts }, tree, now] = await Promise.all([
+    openingOf(step),
+    treeOf(step, 'snapshot'),
+    digestOfArtifacts(step),
+  ]);
+  const unsteady = shown !== tree || artifacts !== now || undefined;
   await store.append({
     type: 'gate_answered',
     step: call.id,

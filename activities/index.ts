@@ -1,5 +1,5 @@
-import { ApplicationFailure, CancelledFailure, log } from '@temporalio/activity';
-import type { StepCall } from '../src/program/messages.ts';
+import { ApplicationFailure, CancelledFailure, Context, log } from '@temporalio/activity';
+import type { Report, StepCall } from '../src/program/messages.ts';
 import type { Spec } from '../src/program/specs.ts';
 import { stopLaunches } from '../src/shim/launcher.ts';
 import { actionWork } from './actions/index.ts';
@@ -14,24 +14,41 @@ import { commandWork } from './run-command.ts';
 
 export type Activities = ReturnType<typeof createActivities>;
 
-export function createActivities(dependencies: Dependencies) {
-  /** An error's message would go into history, and it may quote a prompt or an output. It goes to the log instead. */
-  const bind =
-    <Input, Output>(activity: (dependencies: Dependencies, input: Input) => Promise<Output>) =>
-    (input: Input) =>
-      activity(dependencies, input).catch((error: unknown) => {
-        if (error instanceof CancelledFailure) throw error;
-        log.error('An activity failed', { error });
-        throw ApplicationFailure.retryable("The worker's log has the cause", 'WorkerError');
-      });
+type Activity<Input, Output> = (dependencies: Dependencies, input: Input) => Promise<Output>;
+
+/** What a worker does before and after each activity. It may give the work other dependencies. */
+export interface Around {
+  bookkeeping<T>(run: string, work: (dependencies: Dependencies) => Promise<T>): Promise<T>;
+  step(call: StepCall, work: (dependencies: Dependencies) => Promise<Report>, isStop: boolean): Promise<Report>;
+}
+
+/** An error's message would go into history, and it may quote a prompt or an output. It goes to the log instead. */
+export const quietly = <T>(work: Promise<T>) =>
+  work.catch((error: unknown) => {
+    if (error instanceof CancelledFailure || error instanceof ApplicationFailure) throw error;
+    log.error('An activity failed', { error });
+    throw ApplicationFailure.retryable("The worker's log has the cause", 'WorkerError');
+  });
+
+export function createActivities(dependencies: Dependencies, around?: Around) {
+  function bind<Input, Output>(activity: Activity<Input, Output>) {
+    // A run's workflow has its id, and that of one of its notices starts with it.
+    const run = () => Context.current().info.workflowExecution?.workflowId.replace(/-.*/, '') ?? '';
+    return (input: Input) =>
+      quietly(around?.bookkeeping(run(), (given) => activity(given, input)) ?? activity(dependencies, input));
+  }
+  const step = (activity: Activity<StepCall, Report>) => (call: StepCall) =>
+    quietly(
+      around?.step(call, (given) => activity(given, call), activity === stopStep) ?? activity(dependencies, call),
+    );
 
   return {
     admit: bind(admit),
     // One function under three names, which Temporal's UI shows.
-    runAgent: bind(runStep),
-    runCommand: bind(runStep),
-    runAction: bind(runStep),
-    stopStep: bind(stopStep),
+    runAgent: step(runStep),
+    runCommand: step(runStep),
+    runAction: step(runStep),
+    stopStep: step(stopStep),
     decide: bind(decide),
     openGate: bind(openGate),
     takeAnswer: bind(takeAnswer),

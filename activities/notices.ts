@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import { log } from '@temporalio/activity';
 import { RefusedError } from '../src/notices/channel.ts';
 import { isInCmux, showProgress } from '../src/notices/cmux.ts';
 import { channels } from '../src/notices/index.ts';
@@ -110,10 +110,13 @@ export async function deliver(
   const isAnswered = record.some((entry) => entry.type === 'gate_answered' && entry.step === notice.gate?.id);
   try {
     if (env && !isAnswered && !existsSync(settledFile(store, key)))
-      await channels[channel].send(notice, notifications, env, projectDir);
+      await channels[channel].send(notice, notifications, env, existsSync(projectDir) ? projectDir : tmpdir());
   } catch (error) {
     if (!isLastTry && !(error instanceof RefusedError)) return false;
-    log.error(`A notice could not be sent by ${channel}. ${messageOf(error)}`);
+    await store.append({
+      type: 'remark',
+      text: await store.put(`A notice could not be sent by ${channel}. ${messageOf(error)}`),
+    });
   }
   await createOnce(settledFile(store, key), '');
   await dependencies.environments.remove(key);

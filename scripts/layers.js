@@ -12,6 +12,7 @@ const STEP_WORK = [
   'src/plans',
   'src/reviews',
   'src/notices',
+  'src/fleet',
 ];
 const FRONT_END = ['src/program', 'src/runs'];
 
@@ -24,6 +25,7 @@ const LAYERS = {
   'src/shim': { folders: [...FOUNDATIONS, 'src/guards', 'src/workspace'] },
   'src/workspace': { folders: [...FOUNDATIONS, 'src/guards'] },
   'src/agents': { folders: [...FOUNDATIONS, 'src/templates', 'src/guards'], types: ['src/shim'] },
+  'src/fleet': { folders: [...FOUNDATIONS, 'src/guards', 'src/shim', 'src/workspace'] },
   'src/plans': { folders: ['src/program'] },
   'src/reviews': { folders: ['src/program'] },
   'src/notices': { folders: [...FOUNDATIONS, 'src/shim'] },
@@ -35,7 +37,7 @@ const LAYERS = {
     packages: ['@temporalio/workflow', '@temporalio/common'],
   },
   activities: { folders: STEP_WORK },
-  'src/engine': { folders: [...FOUNDATIONS, 'src/shim', 'activities'] },
+  'src/engine': { folders: [...FOUNDATIONS, 'src/shim', 'src/fleet', 'activities'] },
   'src/runs': { folders: [...STEP_WORK, 'src/pipeline', 'src/engine', 'workflows/interpreter'] },
   'src/tui': { folders: FRONT_END },
   'src/mcp': { folders: FRONT_END },

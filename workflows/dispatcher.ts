@@ -2,6 +2,7 @@ import { CancellationScope, sleep } from '@temporalio/workflow';
 import type { Opening, Report, StepCall } from '../src/program/messages.ts';
 import { bookkeeping, stepActivities } from './activity-proxies.ts';
 import { withinBudget } from './interpreter/budget.ts';
+import type { Placement } from './placement.ts';
 
 interface Job {
   call: StepCall;
@@ -17,7 +18,7 @@ const isQuick = ({ node }: StepCall) => node.kind !== 'gate' && node.quick;
 const keyOf = ({ id, attempt }: StepCall) => `${id}@${attempt}`;
 
 /** Keeps Temporal's activities and timers in line with the calls that the interpreter wants. */
-export function createDispatcher(onChange: (report?: Report) => void) {
+export function createDispatcher(onChange: (report?: Report) => void, placement?: Placement) {
   const jobs = new Map<string, Job>();
   const openings = new Map<string, Opening>();
 
@@ -31,7 +32,10 @@ export function createDispatcher(onChange: (report?: Report) => void) {
       return undefined;
     }
     if (isQuick(call)) return uncancellable(() => bookkeeping.decide(call));
-    if (call.node.kind !== 'gate') return stepActivities(call)[ACTIVITIES[call.node.kind]](call);
+    if (call.node.kind !== 'gate') {
+      const activity = ACTIVITIES[call.node.kind];
+      return placement ? placement.run(call, activity) : stepActivities(call)[activity](call);
+    }
     const opened = await uncancellable(() => bookkeeping.openGate(call));
     if ('kind' in opened) return opened;
     openings.set(call.id, opened);
@@ -40,7 +44,9 @@ export function createDispatcher(onChange: (report?: Report) => void) {
 
   async function supervise(job: Job) {
     const { call } = job;
-    const report = await job.scope.run(() => perform(job)).catch(() => (job.phase === 'idle' ? undefined : stop(call)));
+    const report = await job.scope
+      .run(() => perform(job))
+      .catch(() => (job.phase === 'idle' ? undefined : stop(call, placement)));
     jobs.delete(keyOf(call));
     onChange(report && fits(call, report) ? report : undefined);
   }
@@ -48,6 +54,7 @@ export function createDispatcher(onChange: (report?: Report) => void) {
   return {
     openings: openings as ReadonlyMap<string, Opening>,
     isBusy: () => jobs.size > 0,
+    working: () => [...jobs.values()].filter(({ phase }) => phase !== 'idle').map(({ call }) => call),
 
     /** Stops what is no longer wanted. With `hold`, it starts nothing and lets working steps finish. */
     reconcile(wanted: StepCall[], hold: boolean) {
@@ -80,9 +87,9 @@ const uncancellable = <T>(work: () => Promise<T>) => CancellationScope.nonCancel
  * A cancelled activity only lets go of its shim, and after a crash none may be attending it at all.
  * So stopping is an activity of its own, which also brings back what the step had spent or finished.
  */
-async function stop(call: StepCall): Promise<Report> {
+async function stop(call: StepCall, placement?: Placement): Promise<Report> {
   if (call.node.kind === 'gate' || isQuick(call)) return blocked(call);
-  return uncancellable(() => stepActivities(call).stopStep(call)).catch(() => blocked(call));
+  return uncancellable(() => placement?.stop(call) ?? stepActivities(call).stopStep(call)).catch(() => blocked(call));
 }
 
 /** Anyone who can reach Temporal can complete an activity. Such a result is dropped, and the step is attended again. */

@@ -29,6 +29,7 @@ import { createGateClocks } from './gate-clocks.ts';
 import { endStatus, transition, wantedCalls } from './interpreter/run.ts';
 import { summarise } from './interpreter/summarise.ts';
 import { createAnnouncer, send } from './notices.ts';
+import { createPlacement } from './placement.ts';
 import { createPublisher } from './publisher.ts';
 
 export { gatewalkNotice } from './notices.ts';
@@ -61,7 +62,16 @@ async function drive(input: RunInput, program: Program, initial: RunState, cance
     if (event) state = transition(program, state, event);
     changed = true;
   };
-  const dispatcher = createDispatcher((report) => apply(report && { type: 'report', report, at: Date.now() }));
+  const placement = state.workspace.pool
+    ? createPlacement(
+        () => state.workspace,
+        (name, space) => apply({ type: 'placed', name, space }),
+      )
+    : undefined;
+  const dispatcher = createDispatcher(
+    (report) => apply(report && { type: 'report', report, at: Date.now() }),
+    placement,
+  );
   const publish = createPublisher(input.searchable);
   const announcer = createAnnouncer(() => apply());
   const expired: string[] = [];
@@ -98,6 +108,7 @@ async function drive(input: RunInput, program: Program, initial: RunState, cance
     const wanted = state.halt?.drain === false ? [] : wantedCalls(program, state);
     const rollingOver = workflowInfo().continueAsNewSuggested;
     dispatcher.reconcile(wanted, state.halt !== undefined || rollingOver);
+    placement?.rest(dispatcher.working());
     keepClocks(state.halt || rollingOver ? [] : wanted, dispatcher.openings);
     if (!dispatcher.isBusy() && !announcer.isBusy()) {
       if (endStatus(state)) break;

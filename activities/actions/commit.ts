@@ -26,9 +26,10 @@ export const commit: Work<CommitSpec> = {
         if (stale) return end('stale', stale);
         const objection = await objectionTo(workspace.git, head.commit, tree);
         if (objection) return end('fail', objection);
-        return (await treeOf(workspace.git, head.commit)) === tree
+        if ((await treeOf(workspace.git, head.commit)) !== tree) return before;
+        return spec.allowEmpty || head.commit !== start.fork
           ? end('pass', 'There was nothing to commit.', outputs(head.commit, head))
-          : before;
+          : end('empty', 'The run has changed no file.');
       },
 
       async job({ tree }, dir) {
@@ -36,7 +37,12 @@ export const commit: Work<CommitSpec> = {
         const staged = await workspace.git.maybe(['write-tree']);
         if (staged) await workspace.keep(staged);
         const text = render(spec.message, values).trim() || step.manifest.pipeline;
-        const message = commitMessage(text, context.project.commit, call.run, await describeWaivers(step));
+        const message = commitMessage(
+          text,
+          context.project.commit,
+          call.run,
+          (await describeWaivers(step)).map(({ line }) => line),
+        );
         return scriptJob(commitScript(workspace, tree, message), dir, stepEnvironment(step));
       },
 

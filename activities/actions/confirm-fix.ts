@@ -8,6 +8,7 @@ import type { ConfirmFixSpec } from '../../src/program/specs.ts';
 import { conclusionOf, scriptJob } from '../../src/shim/script-job.ts';
 import { listPaths } from '../../src/workspace/git.ts';
 import { commitFor } from '../../src/workspace/lanes.ts';
+import type { Workspace } from '../../src/workspace/workspace.ts';
 import { copyFiles } from '../../src/workspace/worktree.ts';
 import { cutShort, launchOnce, outcomeOf, type Work } from '../process-step.ts';
 import { stepEnvironment } from '../step-context.ts';
@@ -15,6 +16,7 @@ import { globsOf } from '../tree-rules.ts';
 import { standingBefore } from './worktree.ts';
 
 const PASSES_WITHOUT = 65;
+const MAX_PINNED_LINES = 500;
 
 /** The first run of the checks shows that the second fails for its tests, and not for want of a set-up. */
 const trial = (setup: string, checks: string) => `
@@ -24,6 +26,20 @@ echo '== With the new tests, and without the fix'
 printf '%s\\n' "$TESTS" | git -C "$TOP" --literal-pathspecs restore --source="$FIXED" --pathspec-from-file=-
 if ${asCommand(checks)}; then exit ${PASSES_WITHOUT}; fi
 `;
+
+/** What the report looks for at the end, since a later fix may have undone this one along with its test. */
+async function addedLines({ git, repository }: Workspace, from: string, to: string, path: string) {
+  const patch = await git([
+    'diff-tree',
+    '-r',
+    '--unified=0',
+    from,
+    to,
+    '--',
+    `:(literal)${posix.join(repository.prefix, path)}`,
+  ]);
+  return [...patch.matchAll(/^\+(?!\+\+ )(.*\w.*)/gm)].slice(0, MAX_PINNED_LINES).map(([, line = '']) => line.trim());
+}
 
 /** Puts a fix's tests, without the fix, to the checks. That happens in a scratch clone: the run's own files never go back. */
 export const confirmFix: Work<ConfirmFixSpec> = {
@@ -61,9 +77,12 @@ export const confirmFix: Work<ConfirmFixSpec> = {
         return scriptJob({ text, cwd: join(top, repository.prefix), env }, dir, stepEnvironment(step));
       },
 
-      async judge({ tree, tests }, exit) {
+      async judge({ commit, tree, tests }, exit) {
         await rm(join(step.dir, 'trial'), { recursive: true, force: true });
         const { code, output } = conclusionOf(exit);
+        const pins = await Promise.all(
+          tests.map(async (path) => ({ path, lines: await addedLines(workspace, commit, tree, path) })),
+        );
         const named = listPaths(tests, 5);
         const [outcome, text] =
           code === 0
@@ -74,7 +93,7 @@ export const confirmFix: Work<ConfirmFixSpec> = {
                   'unconfirmed',
                   'In a fresh copy, the checks did not pass before the fix either. They may need "worktree.setup".',
                 ];
-        const ending = await (cutShort(store, exit) ?? outcomeOf(store, outcome, `${text}\n\n${output}`));
+        const ending = await (cutShort(store, exit) ?? outcomeOf(store, outcome, `${text}\n\n${output}`, { pins }));
         return { ending, before: { tree }, tree };
       },
     });

@@ -1,4 +1,4 @@
-import { realpathSync } from 'node:fs';
+import { readFileSync, realpathSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join, relative, resolve } from 'node:path';
 import { GatewalkError } from '../../src/program/errors.ts';
@@ -6,7 +6,7 @@ import type { MergeFindingsSpec, ReviewReportSpec } from '../../src/program/spec
 import { mergeAccounts, readAccount, type Finding, type Locate } from '../../src/reviews/findings.ts';
 import { digestOfReview, reportOf } from '../../src/reviews/report.ts';
 import { countsOf, verdictOn, withResolutions } from '../../src/reviews/verdict.ts';
-import { readText } from '../../src/store/read-text.ts';
+import { isFile, readText } from '../../src/store/read-text.ts';
 import { render, renderPath, renderValue, toText, valueAt } from '../../src/templates/render.ts';
 import { outcomeOf, type Work } from '../process-step.ts';
 import type { StepContext } from '../step-context.ts';
@@ -54,7 +54,8 @@ export const report: Work<ReviewReportSpec> = {
   label: () => 'write the review',
   async run({ spec, values, cwd, dir, store, workspace }) {
     const merged = listOf(renderValue(spec.findings, values), 'The merge') as Finding[];
-    const findings = withResolutions(merged, [renderValue(spec.resolutions, values)].flat());
+    const read = (path: string) => (isFile(resolve(cwd, path)) ? readFileSync(resolve(cwd, path), 'utf8') : '');
+    const findings = withResolutions(merged, [renderValue(spec.resolutions, values)].flat(), read);
     const ofCheck = (name: string | undefined, key: string) => valueAt(values, ['stages', name ?? '', key]);
     const last = spec.checks.findLast((name) => ofCheck(name, 'outcome'));
     const checks = last === undefined ? 'not run' : ofCheck(last, 'outcome') === 'pass' ? 'passed' : 'failed';

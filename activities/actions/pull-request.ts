@@ -55,7 +55,9 @@ export const pullRequest: Work<PullRequestSpec> = {
           render(spec.title, values).trim() || step.manifest.pipeline,
           context.project.commit,
         );
-        const waivers = (await describeWaivers(step)).map((waiver) => `- ${waiver}`).join('\n');
+        const waivers = (await describeWaivers(step))
+          .map(({ line, findings }) => [`- ${line}`, ...findings].join('\n  - '))
+          .join('\n');
         const body = [(render(spec.body, values) || rest).slice(0, MAX_BODY), waivers && `## Waived\n\n${waivers}`];
         const bodyFile = join(dir, 'body.md');
         await writeFile(bodyFile, body.filter(Boolean).join('\n\n'));

@@ -5,11 +5,29 @@ import { GatewalkError } from '../../src/program/errors.ts';
 import type { ChangesSpec } from '../../src/program/specs.ts';
 import { render } from '../../src/templates/render.ts';
 import { findBase } from '../../src/workspace/base.ts';
-import { gitIn } from '../../src/workspace/git.ts';
+import { gitIn, type Git } from '../../src/workspace/git.ts';
 import { outcomeOf, type Work } from '../process-step.ts';
 import { globsOf } from '../tree-rules.ts';
 
 const ADVICE = 'Check the base: set "base" in gatewalk.yaml to the branch that this one is for.';
+
+/** A conflict that is still in its file needs no reviewer to find it. */
+async function conflictsIn(git: Git) {
+  const unmerged = await git.list(['diff', '-z', '--name-only', '--relative', '--diff-filter=U']);
+  const marks =
+    unmerged.length > 0
+      ? await git.maybe(['--literal-pathspecs', 'grep', '-nz', '--no-color', '^<<<<<<< ', '--', ...unmerged])
+      : undefined;
+  return [...(marks ?? '').matchAll(/^(.+)\0(\d+)\0/gm)].map(([, file, line]) => ({
+    severity: 'blocker',
+    title: 'A merge conflict is not resolved',
+    file,
+    line: Number(line),
+    entry_state: 'A merge is under way',
+    trigger: 'Committing the file as it is',
+    wrong_outcome: "It holds both sides, and git's markers",
+  }));
+}
 
 /** All that differs from the base: commits, uncommitted edits, new files, and a merge that is under way. */
 export const readChanges: Work<ChangesSpec> = {
@@ -42,10 +60,17 @@ export const readChanges: Work<ChangesSpec> = {
     const pathspecs = changed.filter(isLeftOut).map((path) => `:(exclude,literal)${path}`);
     await mkdir(dirname(patch), { recursive: true });
     await git([...diff, '--patch', `--output=${patch}`, from, tree, '--', '.', ...pathspecs]);
-    return end('pass', `${files.length} ${files.length === 1 ? 'file differs' : 'files differ'} from ${against}.`, {
-      files,
-      patch,
-      base: from,
-    });
+    const elsewhere = (await workspace.changes(from, tree)).filter((path) => path.startsWith('../')).length;
+    const more = elsewhere > 0 ? ` ${elsewhere} more, outside this project's folder, are left out.` : '';
+    return end(
+      'pass',
+      `${files.length} ${files.length === 1 ? 'file differs' : 'files differ'} from ${against}.${more}`,
+      {
+        findings: await conflictsIn(git),
+        files,
+        patch,
+        base: from,
+      },
+    );
   },
 };

@@ -1,5 +1,7 @@
 import { doubtsAbout, waiverAt } from '../../src/program/evidence.ts';
+import { ITEM_STAGES } from '../../src/program/program.ts';
 import type { StepData } from '../../src/program/specs.ts';
+import { toText, valueAt } from '../../src/templates/render.ts';
 import { listPaths } from '../../src/workspace/git.ts';
 import type { StepContext } from '../step-context.ts';
 
@@ -15,18 +17,28 @@ export async function staleness({ store, call, workspace }: StepContext, require
   return (await Promise.all(lines)).join('\n') || undefined;
 }
 
-/** A line for each waiver in the run, with who gave it and why. */
+const short = (text: string) =>
+  text
+    .replace(/[\s\0]+/g, ' ')
+    .trim()
+    .slice(0, MAX_REASON);
+
+/** For each waiver in the run: a line with who gave it and why, and the findings that it let through. */
 export async function describeWaivers({ store, call }: StepContext) {
   const record = await store.recordReader()();
-  const lines = call.scope.waivers.map(async ({ step, gate }) => {
+  const waivers = call.scope.waivers.map(async ({ step, gate, item }) => {
     const answer = waiverAt(gate, record);
-    const reason =
-      answer &&
-      (await store.get<StepData>(answer.data)).feedback
-        .replace(/[\s\0]+/g, ' ')
-        .trim()
-        .slice(0, MAX_REASON);
-    return `${step}, by ${answer?.by ?? "the pipeline's own route"}${reason ? ` (${reason})` : ''}`;
+    const reason = answer && short((await store.get<StepData>(answer.data)).feedback);
+    const title = item && short(toText(valueAt(await store.get(item), ['title'])));
+    const ending = record
+      .filter((entry) => entry.type === 'step_ended')
+      .findLast((entry) => entry.step === step)?.ending;
+    const said = ending?.kind === 'outcome' && ending.data ? (await store.get<StepData>(ending.data)).outputs : {};
+    const where = step.replace(new RegExp(`${ITEM_STAGES.work}#\\d+/`), '') + (title ? ` of "${title}"` : '');
+    return {
+      line: `${where}, by ${answer?.by ?? "the pipeline's own route"}${reason ? ` (${reason})` : ''}`,
+      findings: [said.findings ?? said.issues ?? []].flat().map((finding) => short(toText(finding))),
+    };
   });
-  return Promise.all(lines);
+  return Promise.all(waivers);
 }

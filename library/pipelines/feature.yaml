@@ -82,7 +82,7 @@ stages:
     parallel:
       - &reviewer
         name: security
-        agent: security-reviewer
+        agent: [security-checker, security-reviewer]
         read_only: true
         task: '{{block:review-package}}'
         inputs: ['{changes.patch}', '{criteria}']
@@ -114,6 +114,8 @@ stages:
     task: |
       Hold the uncommitted change to the checklist. {{#if recheck.outcome}}The engine has run the checks on it.
       {recheck.feedback}{{else}}The project has no checks, so nothing has been run.{{/if}}
+
+      {{block:decisions}}
     inputs: ['{criteria}', '{verdict.path}']
     verdicts: { pass: 'VERDICT: FINISHED', fail: 'VERDICT: NOT FINISHED' }
     on:

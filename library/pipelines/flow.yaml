@@ -87,7 +87,7 @@ stages:
   - name: review
     agent: code-reviewer
     read_only: true
-    task: "Review the uncommitted change, new files included, that was made for this task. {{block:review}}\n\n{task}"
+    task: "Review the uncommitted change, new files included, that was made for this task. {{block:review}}\n\n{task}\n\n{{block:decisions}}"
     inputs: ['{plan_file}']
     schema: flow-review.yaml
     on:
@@ -98,6 +98,7 @@ stages:
   - name: pr-commit
     type: commit
     requires: [test, review]
+    allow_empty: false
     on:
       stale: { goto: test, loop: recommit }
       fail: { goto: implement, loop: recommit }

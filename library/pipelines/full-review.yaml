@@ -22,21 +22,21 @@ stages:
     parallel:
       - &reviewer
         name: code
-        agent: code-reviewer
+        agent: [pr-reviewer, code-reviewer]
         read_only: true
         task: '{{block:review-package}}'
         inputs: ['{changes.patch}']
         schema: findings.yaml
-      - { <<: *reviewer, name: security, agent: security-reviewer }
+      - { <<: *reviewer, name: security, agent: [security-checker, security-reviewer] }
       - { <<: *reviewer, name: qa, agent: qa-engineer }
 
-  - { name: merge, type: merge_findings, from: [code, security, qa] }
+  - { name: merge, type: merge_findings, from: [changes, code, security, qa] }
 
   - name: fixes
     type: pipeline
     when: resolve == true
     file: parts/resolve.yaml
-    variables: { findings: '{merge.serious}' }
+    variables: { findings: '{merge.serious}', checks_were: '{checks.outcome}' }
 
   - { name: recheck, type: command, when: resolve == true, check: all, on: { fail: verdict } }
 

@@ -75,6 +75,7 @@ cases:
         plan#3: Count by user.
         implement#2: Rename it.
         implement#3: Log each refusal.
+        review#2: [Rename it., Log each refusal.]
         lesson: [Use a token bucket., Log each refusal.]
 
   - name: the plan is revised three times, and then a person is asked
@@ -174,6 +175,7 @@ cases:
           build-gate,
           checks,
           review,
+          files,
           implement,
           checks,
           review,
@@ -206,6 +208,10 @@ cases:
       review: ['VERDICT: PASS', 'VERDICT: PASS']
       checks: [pass, pass]
 
+  - name: a run that has changed nothing does not pass
+    stages: { commit: empty }
+    expect: { result: failed }
+
   - name: a commit that a hook refuses goes back
     stages: { commit: [{ outcome: fail, say: lint failed in the hook }, pass], sweep-gate: [skip, skip] }
     expect: { prompts: { implement#2: lint failed in the hook } }
@@ -237,6 +243,7 @@ cases:
           implement,
           build-gate,
           checks,
+          files,
           implement,
           checks,
           review,

@@ -76,7 +76,7 @@ stages:
   - name: plan-review
     agent: plan-reviewer
     read_only: true
-    task: "Review the plan for this task:\n\n{task}"
+    task: "Review the plan for this task:\n\n{task}\n\n{{block:decisions}}"
     inputs: ['{plan_file}']
     verdicts: { pass: 'VERDICT: APPROVED', revise: 'VERDICT: NEEDS REVISION' }
     on:
@@ -88,7 +88,7 @@ stages:
     artifacts: ['{plan_file}']
     on: { reject: *revise }
 
-  # Whenever a person sends the work back, it comes through here, so their edits to the plan hold.
+  # Work that is sent back comes through here, so a person's edits to the plan hold.
   - name: files
     type: read_plan
     file: '{plan_file}'
@@ -97,7 +97,7 @@ stages:
 
   - name: implement
     agent: implementer
-    task: "Carry out the approved plan for this task:\n\n{task}"
+    task: "Carry out the approved plan for this task:\n\n{task}\n\n{{block:decisions}}"
     inputs: ['{plan_file}']
     scope: '{files.files}'
     verdicts: { pass: IMPLEMENTATION COMPLETE, blocked: IMPLEMENTATION BLOCKED }
@@ -114,7 +114,7 @@ stages:
     type: command
     check: all
     on:
-      fail: &repair { goto: implement, loop: repairs, skip: [build-gate] }
+      fail: &repair { goto: files, loop: repairs, skip: [build-gate] }
 
   - name: review
     agent: impl-reviewer
@@ -126,10 +126,12 @@ stages:
 
       Answer FAIL for faults that can be patched where they are. Answer STRUCTURAL if the approach is wrong: the work is then thrown
       away and planned again from your findings, so say what it has taught.
+
+      {{block:decisions}}
     inputs: ['{plan_file}']
     verdicts: { pass: 'VERDICT: PASS', local: 'VERDICT: FAIL', structural: 'VERDICT: STRUCTURAL' }
     on:
-      local: { goto: implement, loop: retries, skip: [build-gate] }
+      local: { goto: files, loop: retries, skip: [build-gate] }
       structural: { goto: plan, loop: retries, reset: implement, renew: [revisions, repairs], skip: [plan-gate] }
 
   - name: finalize
@@ -163,6 +165,7 @@ stages:
   - name: commit
     type: commit
     requires: [checks, review, finalize]
+    allow_empty: false
     on:
       stale: { goto: checks, loop: edits, skip: [offers] }
       fail: *repair

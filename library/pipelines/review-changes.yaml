@@ -23,7 +23,7 @@ stages:
     inputs: ['{changes.patch}']
     schema: findings.yaml
 
-  - { name: merge, type: merge_findings, from: [code] }
+  - { name: merge, type: merge_findings, from: [changes, code] }
 
   - name: report
     type: review_report

@@ -27,6 +27,7 @@ cases:
           verify,
           spec-review,
           quality-review,
+          verify-again,
           checks,
           changes,
           final-review,
@@ -104,6 +105,7 @@ cases:
           implement,
           verify,
           quality-review,
+          verify-again,
           checks,
           changes,
           final-review,
@@ -141,7 +143,12 @@ cases:
       spec-review/spec: [{ choice: escalate, feedback: The amount is optional. }, redesign, waive]
     expect:
       waivers: [spec-review]
-      prompts: { implement#4: The amount is optional., implement#7: A person answered "redesign" }
+      prompts:
+        {
+          implement#4: The amount is optional.,
+          spec-review#4: The amount is optional.,
+          implement#7: A person answered "redesign",
+        }
 
   - name: so can a quality finding
     stages: { quality-review: *poor, quality-review/quality: [escalate, redesign, waive] }
@@ -166,6 +173,7 @@ cases:
           verify,
           security,
           quality-review,
+          verify-again,
           checks,
           changes,
           final-review,
@@ -180,6 +188,10 @@ cases:
       final-review: ["- The names differ.\n\nVERDICT: FAIL", 'VERDICT: PASS']
       commit: [{ outcome: fail, say: A hook refused. }, pass]
     expect: { prompts: { mend#1: two tables called refunds, mend#2: The names differ., mend#3: A hook refused. } }
+
+  - name: a task that a later one has undone is mended
+    stages: { verify-again: [{ exit_code: 1, stdout: no such table }, pass] }
+    expect: { prompts: { mend: no such table } }
 
   - name: files that changed before the commit are checked again
     stages: { commit: [stale, pass], checks: [pass, pass] }

@@ -27,7 +27,7 @@ stages:
       - name: find-facts
         agent: fact-finder
         read_only: true
-        task: "Describe what exists, and propose nothing:\n\n{research}"
+        task: "Describe what exists, and propose nothing:\n\n{research}\n\nIt is needed for \"{tasks.title}\".\n\n{tasks.context}"
         output: '{project_dir}/{research_file}'
       - { name: commit-facts, type: commit, message: 'Add research for {tasks.title}' }
 
@@ -36,7 +36,7 @@ stages:
     items: tasks.tasks
     concurrency: '{concurrency}'
     on_failure: wait_all
-    on: { pass: checks }
+    on: { pass: reverify }
     loops:
       questions:
         max: 0
@@ -72,7 +72,7 @@ stages:
           default: implementer
         read_only: false
         task: |
-          Build this task of a plan. All that you need is here, so do not read the plan. Others are building its other tasks.
+          Build this task of a plan. Its text is all here, so do not open the task list: others are building the rest.
 
           {{block:sdd-task}}
           If it is unclear, ask before you write code. If .claude/skills has a skill for its stack ({item.stack}), read that first.
@@ -137,8 +137,10 @@ stages:
           default: code-reviewer
         read_only: true
         task: |
-          Review the quality of the files that were changed for "{item.title}". That they meet the task has been checked.
+          Review the quality of the files that were changed for this task. `git diff HEAD` and `git status` show them. Whether they
+          meet the task is settled: if the spec reviewer's handoff says "fail", a person has waived that.
 
+          {{block:sdd-task}}
           The implementer's handoff:
 
           {implement.summary}
@@ -163,13 +165,27 @@ stages:
   # Only a failure below leads here.
   - name: mend
     agent: implementer
-    task: The tasks of "{tasks.title}" were built apart, and are now merged. Put right what was found in the whole.
+    task: |
+      The tasks of "{tasks.title}" were built apart, and are now merged. Put right what was found in the whole.
+
+      {tasks.context}
+
+      {{block:decisions}}
+
+  # A later task, or the mending, may have undone an earlier one.
+  - name: reverify
+    type: for_each
+    items: tasks.tasks
+    concurrency: 1
+    on:
+      fail: &mend { goto: mend, loop: mending }
+    stages:
+      - { name: verify-again, type: command, when: item.verify != "", run_from: item.verify }
 
   - name: checks
     type: command
     check: all
-    on:
-      fail: &mend { goto: mend, loop: mending }
+    on: { fail: *mend }
 
   - { name: changes, type: read_changes, base: HEAD }
 
@@ -179,19 +195,30 @@ stages:
     task: |
       The tasks of "{tasks.title}" were built and reviewed one by one. Review the patch as a whole, for what no single review could
       see: interfaces that do not fit, imports of what another task has changed, one thing built twice or named two ways, and edits
-      that belong to no task. List each fault as a bullet.
+      that belong to no task. List each fault as a bullet. The tasks:
 
-      {build.items.*.item.title}
+      {tasks.tasks.*.title}
+
+      The files that they may change, besides tests:
+
+      {tasks.files}
+      {{#if run.waivers}}
+      These steps failed, and a person has waived what they found. Do not raise it again:
+
+      {run.waivers}
+      {{/if}}
+      {{block:decisions}}
     inputs: ['{changes.patch}']
     verdicts: { pass: 'VERDICT: PASS', fail: 'VERDICT: FAIL' }
     on: { fail: *mend }
 
   - name: commit
     type: commit
-    message: "{tasks.title}\n\n{build.items.*.item.title}\n\n{gaps}"
+    message: "{tasks.title}\n\n{tasks.tasks.*.title}\n\n{gaps}"
     requires: [checks, final-review]
+    allow_empty: false
     on:
-      stale: { goto: checks, loop: mending }
+      stale: { goto: reverify, loop: mending }
       fail: *mend
 
   - name: pr
@@ -199,4 +226,4 @@ stages:
     when: pr == true
     optional: true
     title: '{tasks.title}'
-    body: "{build.items.*.item.title}\n\n{gaps}"
+    body: "{tasks.tasks.*.title}\n\n{gaps}"

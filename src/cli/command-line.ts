@@ -1,9 +1,11 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
+import ms from 'ms';
 import { VERSION } from '../runs/version.ts';
 
 type Handler = (...args: never[]) => unknown;
 
 const RUN_STATUSES = ['running', 'waiting', 'paused', 'passed', 'failed', 'cancelled'];
+const STATS_TABLES = ['verdicts', 'checkpoints', 'pipelines', 'stages', 'models', 'days'];
 const RUNTIMES = ['claude', 'scripted'];
 
 /** A command's code is loaded only when it runs. If it returns a number, that is the exit code. */
@@ -27,6 +29,23 @@ function dollars(given: string) {
     throw new InvalidArgumentError('Give an amount above zero, such as 10 or 2.50.');
   return usd;
 }
+
+const parser =
+  <T>(read: (given: string) => T | undefined | false, advice: string) =>
+  (given: string) => {
+    const value = read(given);
+    if (value === undefined || value === false) throw new InvalidArgumentError(advice);
+    return value;
+  };
+const wholeNumber = parser((given) => /^[1-9]\d{0,3}$/.test(given) && Number(given), 'Give a whole number above zero.');
+const duration = parser(
+  (given) => /\d\D/.test(given) && ms(given as ms.StringValue),
+  'Give a duration, such as 30s or 10m.',
+);
+const address = parser(
+  (given) => /^(?:[\d.]+|\[[\da-f:]+\]):\d+$/.test(given) && given,
+  'Give an IP address and a port, such as 127.0.0.1:9464.',
+);
 
 export function commandLine() {
   const program = new Command('gatewalk')
@@ -55,10 +74,13 @@ export function commandLine() {
       .addOption(new Option('--runtime <name>', 'what plays the agents (default: claude)').choices(RUNTIMES))
       .option('--scenario <file>', 'script the agents from this file, and call no model')
       .addOption(new Option('--workspace <kind>', "in place of the pipeline's own").choices(['in_place', 'worktree']))
+      .option('--queue <name>', 'in a fleet, the capability that its worker must have')
       .option('--budget <usd>', 'the most that the run may spend before it asks', dollars)
       .option('--headless', 'answer gates automatically, and never waive');
   const following = (command: Command) =>
-    command.option('--detach', "print the run's id and leave it going").option('--no-tui', 'do not ask gates in place');
+    command
+      .option('--detach', "print the run's id and leave it going")
+      .option('--no-tui', 'print plain lines, with no dashboard');
 
   program.commandsGroup('Start:');
   following(onPipeline('run [name] [task...]', 'start a pipeline and follow it'))
@@ -80,6 +102,12 @@ export function commandLine() {
     .addOption(new Option('--status <status>', 'only these').choices(RUN_STATUSES))
     .action(lazy(look, 'runs'));
   onRun('status [run]', "show a run's stages, cost and open gates").action(lazy(look, 'status'));
+  onRun('dashboard [run]', 'watch runs in the terminal, and answer their gates')
+    .option('-d, --project-dir <dir>', "only this project's runs")
+    .addOption(new Option('-p, --project <name>').hideHelp())
+    .option('--scope <stage>', 'only this stage, and what is in it')
+    .option('--no-tui', 'print plain lines')
+    .action(lazy(() => import('./commands/dashboard.ts'), 'dashboard'));
   onRun('logs [run]', 'show what its agents and commands did')
     .option('-f, --follow', 'keep showing until the run ends')
     .option('--stage <name>', 'only this stage or step')
@@ -92,6 +120,15 @@ export function commandLine() {
     .option('--signals', "also print a signal for each choice, for Temporal's own CLI and UI")
     .action(lazy(look, 'gates'));
   onRun('wait [run]', 'return when a run ends or needs someone').action(lazy(look, 'wait'));
+  add('stats', 'count verdicts, stops, rounds, cost and time over all runs')
+    .addOption(
+      new Option('--csv [table]', 'print one table as CSV').choices(STATS_TABLES).preset('verdicts').conflicts('json'),
+    )
+    .option('--pipeline <name>', 'only runs of this pipeline')
+    .option('-p, --project <name>', 'only runs of this project')
+    .option('--since <when>', 'only runs started since a date, or within a duration such as 7d')
+    .option('--scripted', 'count scripted runs too')
+    .action(lazy(() => import('./commands/stats.ts'), 'stats'));
 
   program.commandsGroup('Decide:');
   answering('approve [run]', 'answer a gate with "approve"').action(lazy(control, 'approve'));
@@ -166,6 +203,20 @@ export function commandLine() {
   program
     .command('worker')
     .description('serve runs on the cluster at TEMPORAL_ADDRESS')
-    .action(lazy(operate, 'worker'));
+    .option('--slots <number>', 'how many agents, and runs, work at once', wholeNumber, 4)
+    .option('--queue <name...>', 'the capabilities that it serves (default: default)')
+    .option('--transcripts', "share its steps' prompts and output with the fleet")
+    .addOption(
+      new Option('--drain <duration>', 'how long working steps may go on after SIGTERM')
+        .argParser(duration)
+        .default(ms('1h'), '1h'),
+    )
+    .option('--metrics <host:port>', 'serve Prometheus metrics there', address)
+    .option('--health <host:port>', 'serve a health check there', address)
+    .action(lazy(() => import('./commands/worker.ts'), 'worker'));
+  program
+    .command('mcp-server')
+    .description('serve MCP on standard input and output, for a coding agent')
+    .action(lazy(() => import('./commands/mcp-server.ts'), 'mcpServer'));
   return program;
 }

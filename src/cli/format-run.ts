@@ -1,31 +1,11 @@
 import { cost, dollars, elapsed } from '../program/measures.ts';
-import { isStepOf, type StageStatus } from '../program/state.ts';
+import { isStepOf } from '../program/state.ts';
 import type { RunStatus } from '../program/summary.ts';
 import type { FeedEvent } from '../runs/feed.ts';
 import type { GateView, RunView } from '../runs/view.ts';
+import { MARKS, statusWords } from '../tui/marks.ts';
 import { shortPath } from './format-problems.ts';
 import { inert, type Screen } from './terminal.ts';
-
-type Colour = 'green' | 'red' | 'yellow' | 'cyan' | 'dim';
-
-const MARKS: Record<StageStatus | RunStatus | FeedEvent['type'], [string, Colour]> = {
-  pending: ['·', 'dim'],
-  running: ['▸', 'cyan'],
-  started: ['▸', 'dim'],
-  resumed: ['▸', 'cyan'],
-  waiting: ['?', 'yellow'],
-  gate: ['?', 'yellow'],
-  answered: ['→', 'cyan'],
-  steered: ['→', 'cyan'],
-  passed: ['✓', 'green'],
-  failed: ['✗', 'red'],
-  cancelled: ['✗', 'red'],
-  setback: ['!', 'yellow'],
-  waived: ['!', 'yellow'],
-  paused: ['‖', 'yellow'],
-  skipped: ['-', 'dim'],
-  closed: ['■', 'dim'],
-};
 
 const EXIT_CODES: Record<RunStatus, number> = { passed: 0, failed: 1, cancelled: 1, paused: 3, waiting: 3, running: 3 };
 const MAX_CELL = 20;
@@ -91,19 +71,17 @@ export function printGate(out: Screen, view: RunView, gate: GateView) {
 }
 
 function headline(out: Screen, view: RunView) {
-  const { id, pipeline, status, halting, waivers } = view;
-  const state = halting ? `${status}, to be ${halting}` : waivers.length > 0 ? `${status}, with waivers` : status;
-  return `${marked(out, status, state)}  ${inert(pipeline)} ${id}  ${out.paint('dim', cost(view))}`;
+  const { id, pipeline, status } = view;
+  return `${marked(out, status, statusWords(view))}  ${inert(pipeline)} ${id}  ${out.paint('dim', cost(view))}`;
 }
 
-function printReason(
-  out: Screen,
-  { id, status, reason, reports, waivers, stages, branch, workspace, projectDir }: RunView,
-) {
+function printReason(out: Screen, view: RunView) {
+  const { id, status, reason, reports, waivers, stages, branch, workspace, projectDir, worker } = view;
+  if (view.stalled) out.line(`  ${marked(out, 'setback', view.stalled)}`);
   const failed = stages.filter((stage) => stage.status === 'failed').map(({ name }) => name);
   if (status === 'passed' && failed.length > 0)
     out.line(`  Failed, without failing the run: ${inert(failed.join(', '))}`);
-  if (status === 'passed' && workspace !== projectDir) {
+  if (status === 'passed' && (workspace !== projectDir || worker)) {
     out.line(
       `  Its work is on ${inert(branch ?? '')}. Bring it onto your branch with: ${out.paint('cyan', `gatewalk land ${id}`)}`,
     );
@@ -134,7 +112,7 @@ export function printStatus(out: Screen, view: RunView) {
   out.line(
     out.paint(
       'dim',
-      `  workspace  ${view.workspace}\n${view.branch ? `  branch     ${view.branch}\n` : ''}  artifacts  ${view.artifactDir}\n`,
+      `  ${view.worker ? `worker     ${inert(view.worker)}` : `workspace  ${view.workspace}`}\n${view.branch ? `  branch     ${view.branch}\n` : ''}  artifacts  ${view.artifactDir}\n`,
     ),
   );
   const width = Math.max(...view.stages.map(({ name }) => name.length));

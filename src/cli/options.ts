@@ -20,6 +20,7 @@ export interface PipelineOptions extends Reporting {
   varFile?: string[];
   taskFile?: string;
   plan?: string;
+  queue?: string;
   runtime?: string;
   scenario?: string;
   workspace?: RunRequest['workspace'];
@@ -76,6 +77,7 @@ export function toRequest(words: (string | undefined)[], options: PipelineOption
     variables,
     variableFiles,
     plan: options.plan,
+    queue: options.queue,
     scenario,
     workspace,
     headless,

@@ -32,6 +32,7 @@ export interface Launch {
   scenario?: string;
   /** In place of the pipeline's own. */
   workspace?: WorkspaceKind;
+  queue?: string;
 }
 
 export interface CompileOptions extends Launch {
@@ -53,6 +54,8 @@ export interface Compiled {
   project: string;
   artifactDir: string;
   budgetUsd?: number;
+  /** In a fleet, the capability that its worker must have. */
+  queue?: string;
   /** What the user is told as the run starts. */
   notices: string[];
 }
@@ -156,6 +159,7 @@ function compilePipeline(pipeline: PipelineFile, options: CompileOptions, config
     project,
     artifactDir,
     budgetUsd: pipeline.budget_usd,
+    queue: options.queue ?? pipeline.queue,
     notices: [...found.notices],
   };
   return { compiled, handoffs: found.handoffs };

@@ -85,6 +85,9 @@ export const configSchema = fields({
 
 export type Config = z.output<typeof configSchema> & { at?: At; checks: Record<string, string>; isDetected?: boolean };
 
+export const configFileIn = (dir: string) =>
+  ['gatewalk.yaml', 'gatewalk.yml', 'cccp.yaml'].map((name) => join(dir, name)).find(isFile);
+
 /** A project that names no checks gets those that its files suggest, and the set-up that they need. */
 export function readConfig(projectDir: string, sources: Sources): Config {
   const config = readWritten(projectDir, sources);
@@ -99,7 +102,7 @@ export function readConfig(projectDir: string, sources: Sources): Config {
 }
 
 function readWritten(projectDir: string, sources: Sources): z.output<typeof configSchema> & { at?: At } {
-  const file = ['gatewalk.yaml', 'gatewalk.yml', 'cccp.yaml'].map((name) => join(projectDir, name)).find(isFile);
+  const file = configFileIn(projectDir);
   const yaml = file ? readYaml(file, sources) : undefined;
   const config = yaml && readFields(configSchema, yaml.value ?? {}, yaml.at);
   if (!yaml || !config) return configSchema.parse({});

@@ -29,6 +29,7 @@ const DESCRIPTIONS: Record<string, string> = {
   type: 'The kind of stage. Default: agent.',
   when: 'A condition such as "stage.key == value", or a list that must all hold. Otherwise the stage is skipped.',
   post: 'Run it once the run has passed or failed. It cannot change that result.',
+  queue: 'In a fleet, the capability that the worker must have.',
   show: 'Show what it said when the run ends.',
   variables: 'Values for this stage alone.',
   on: 'A route for each outcome that needs one. A name alone is short for "goto".',
@@ -87,6 +88,7 @@ const DESCRIPTIONS: Record<string, string> = {
   requires: 'Stages that must have passed on these very files. Otherwise the outcome is stale.',
   title: "The pull request's title, as a template. Default: the task.",
   body: "The pull request's description, as a template.",
+  allow_empty: 'With false, a run that has changed nothing ends in "empty". Default: true.',
   draft: 'Open it as a draft.',
   optional: 'Skip the stage where there is no remote, or no gh.',
 

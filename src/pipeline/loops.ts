@@ -63,7 +63,7 @@ export function compileLoop(
   for (const [choice, route] of Object.entries(on)) {
     if (route.loop) at.in('on', choice, 'loop').error("A person's choice spends no round. Remove this.");
   }
-  const spec = { prompt: scope.prose(prompt, at.in('prompt')), artifacts: [] };
+  const spec = { prompt: scope.prose(prompt, at.in('prompt')), artifacts: [], isDirect: max === 0 };
   const timeout = rest.timeout === undefined ? undefined : { ms: rest.timeout, choice: 'abort' };
   const gate = gateNode(compilation, spec, {
     choices,

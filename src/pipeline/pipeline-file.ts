@@ -4,7 +4,7 @@ import { isRecord } from '../program/own.ts';
 import { libraryPath } from '../store/package.ts';
 import { listed, type Compilation, type Dialect, type Inclusion, type Setting } from './compilation.ts';
 import { declareStages } from './declare.ts';
-import { EFFORTS, fields, filled, list, oneOf, readFields, wrote } from './fields.ts';
+import { EFFORTS, fields, filled, list, name as queueName, oneOf, readFields, wrote } from './fields.ts';
 import { checkGiven } from './given.ts';
 import { loopsSchema } from './loops.ts';
 import type { Namespace } from './names.ts';
@@ -28,6 +28,7 @@ export const pipelineSchema = fields({
     .transform(Number)
     .optional(),
   protect: list(filled).default([]),
+  queue: queueName.optional(),
   variables: variablesSchema.default({}),
   ...modelShape,
   phase_defaults: fields({

@@ -1,5 +1,5 @@
 import { own } from '../program/own.ts';
-import type { Parallel, Sequence, Stage } from '../program/program.ts';
+import type { Node, Parallel, Sequence, Stage } from '../program/program.ts';
 import type { Compilation, LoopDefinitions } from './compilation.ts';
 import { compileWhen } from './conditions.ts';
 import { withDescendants, type Declared } from './declare.ts';
@@ -141,7 +141,7 @@ export function compileStages(
       const scope = (isOff?: boolean) => scopeFor(namespace, first(stage), stage.setting, isOff);
       const { when, isOff } = compileWhen(stage, scope(), namespace);
       if (isOff) compilation.found.off.add(compilation.prefix + name);
-      const node = stage.build(scope(isOff), inside.map(build));
+      const node = onQueue(stage.build(scope(isOff), inside.map(build)), stage);
       return node
         ? [
             {
@@ -187,6 +187,15 @@ export function compileStages(
     main: sequence,
     post: { kind: 'parallel', stages: postStages, concurrency: 1, failFast: false } satisfies Parallel,
   };
+}
+
+/** A step that asks for another worker takes the run's files there, from under whatever works beside it. */
+function onQueue(node: Node | undefined, { common: { queue }, setting, at }: Declared): Node | undefined {
+  if (!node || queue === undefined) return node;
+  if (setting.isConcurrent) at.in('queue').key.error('A stage that runs beside others cannot have a queue of its own.');
+  if (node.kind === 'agent' || node.kind === 'command') return { ...node, queue };
+  at.in('queue').key.error('Only an agent, a command or the whole pipeline has a queue.');
+  return node;
 }
 
 const resetAction = ({ keep }: Compilation): Stage['reset'] => ({

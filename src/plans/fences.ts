@@ -28,12 +28,13 @@ export function withoutInnerFences(lines: string[]) {
   return outer && inner.length > 0 ? lines : repaired;
 }
 
-/** Blanks what surrounds a document: its front matter, or the fence that a model put around all of it. */
+/** Blanks what surrounds a document: its front matter, or the fence that a model put around all of it, with any words outside that. */
 export function unwrapped(lines: string[]) {
   const first = lines.findIndex((line) => line.trim());
-  const last = lines.findLastIndex((line) => line.trim());
-  if (/^`{3,}(?:markdown|md)\s*$/i.test(lines[first] ?? '') && /^`{3,}\s*$/.test(lines[last] ?? ''))
-    return lines.map((line, index) => (index === first || index === last ? '' : line));
+  const isStructure = (line: string) => /^(?:#+ |```|~~~|\*\*|[-*] )/.test(line);
+  const [open, close] = [lines.findIndex(isStructure), lines.findLastIndex(isStructure)];
+  if (/^`{3,}(?:markdown|md)\s*$/i.test(lines[open] ?? '') && /^`{3,}\s*$/.test(lines[close] ?? ''))
+    return lines.map((line, index) => (index <= open || index >= close ? '' : line));
   if (lines[first]?.trim() !== '---' || !/^[\w-]+:/.test(lines[first + 1] ?? '')) return lines;
   const end = lines.findIndex((line, index) => index > first && line.trim() === '---');
   return lines.map((line, index) => (index <= end ? '' : line));

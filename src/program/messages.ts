@@ -1,3 +1,4 @@
+import type { Placed, Space } from './fleet.ts';
 import type { Digest, Step } from './program.ts';
 import type {
   Entry,
@@ -66,6 +67,7 @@ export interface Waiver {
   step: StepId;
   /** Absent when a route of the pipeline's own waived it. */
   gate?: StepId;
+  item?: Digest;
 }
 
 /** How a step ended. It names its run, step and attempt, so that it counts for no other. With `lane`, its tree is an item's. */
@@ -76,7 +78,8 @@ export type Report = {
   spend?: Spend;
   tree?: string;
   lane?: StepId;
-} & Ending;
+} & Ending &
+  Placed;
 
 export type Ending = Outcome | ({ kind: 'fault' } & Fault);
 
@@ -102,6 +105,7 @@ export interface Opening {
 
 export type RunEvent =
   | { type: 'report'; report: Report; at: number }
+  | { type: 'placed'; name: string; space: Space | undefined }
   | { type: 'pause'; now: boolean }
   | { type: 'proceed' }
   | { type: 'cancel' };

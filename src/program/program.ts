@@ -49,6 +49,8 @@ export interface Task extends StepBase {
   quick?: boolean;
   /** Whether the findings that led to it are meant for the next agent. */
   relays?: boolean;
+  /** In a fleet: the capability that its worker must have, in place of the run's. */
+  queue?: string;
   /** Of the steps that have this, one runs at a time. */
   exclusive?: boolean;
   /** Asked when the step was cut off, in place of running it again. */

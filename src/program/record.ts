@@ -21,8 +21,10 @@ export type Happening =
     }
   | ({ type: 'step_ended'; step: StepId; attempt: number; stage: string } & StepEnd)
   | { type: 'stage_skipped'; step: StepId; stage: string }
-  | { type: 'gate_opened'; step: StepId; epoch: number; stage: string; text: Digest; tree?: string }
+  | { type: 'gate_opened'; step: StepId; epoch: number; stage: string; text: Digest; tree?: string; artifacts: string }
   | { type: 'steered'; text: Digest; by: string; via: Via }
+  /** Something that the engine has to say, and that changes nothing. */
+  | { type: 'remark'; text: Digest }
   | { type: 'landed'; commit: string; source: string }
   | { type: 'cleaned'; tree: string; commit: string }
   | {
@@ -82,6 +84,13 @@ export interface Manifest {
   runtime: RuntimeName;
   createdAt: number;
   sessionId?: string;
+  fleet?: {
+    /** The queue of the home that it was started from. */
+    home: string;
+    /** Set for a run that can move. */
+    pool?: string;
+    gitConfig?: Record<string, string>;
+  };
   /** The options that it was compiled with, for `resume --reload`. */
   launch: Digest;
 }

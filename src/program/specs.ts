@@ -173,6 +173,7 @@ export interface ReviewReportSpec {
 export interface CommitSpec {
   kind: 'commit';
   message: Template;
+  allowEmpty: boolean;
   requires: string[];
 }
 
@@ -201,6 +202,8 @@ export interface GateSpec {
   kind: 'gate';
   prompt: Template;
   artifacts: Template[];
+  /** The gate of a loop that has no rounds. */
+  isDirect?: boolean;
   /** Meant for the agent that started the run to answer. */
   forAgent?: boolean;
 }

@@ -1,3 +1,4 @@
+import type { Space } from './fleet.ts';
 import type { Digest } from './program.ts';
 
 /** A step's full path with its round numbers, such as `tasks#1[3]/review#2`. A run never uses one twice. */
@@ -30,8 +31,11 @@ export interface RunState {
 }
 
 export interface Workspace {
-  /** The task queue of the workers that can reach it. */
+  /** The task queue of the workers that can reach it, or make it anew. */
   queue: string;
+  /** Set for a run that can move: the capability that its worker must have, and where its files are. */
+  pool?: string;
+  spaces?: Record<string, Space>;
   /** Its git tree after the latest step; absent outside git. */
   tree?: string;
 }

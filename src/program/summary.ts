@@ -22,6 +22,8 @@ export interface RunSummary {
   loops: { list: StepId; name: string; used: number; max: number }[];
   /** What the stages marked `show` said, once the run has closed. */
   reports?: { stage: string; data: Digest }[];
+  /** Its task queue and, for a run that can move, its pool and the machine that has its files. */
+  worker: { queue: string; pool?: string; host?: string };
   spend: Spend;
   budgetUsd?: number;
   waivers: StepId[];

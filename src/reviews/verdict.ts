@@ -12,16 +12,24 @@ export type Checks = 'passed' | 'failed' | 'not run';
 const part = (value: unknown, key: string) => (isRecord(value) && isRecord(value[key]) ? value[key] : {});
 const textOf = (value: unknown) => (typeof value === 'string' ? value : '');
 
-/** `items` are those of a for-each over the findings. A fix counts only if its stage `proof` has passed. */
-export function withResolutions(findings: Finding[], items: unknown[]): Resolved[] {
+/** The lines that a fix added to a test file. */
+type Pin = { path: string; lines: string[] };
+
+/** A later test may well add to an import. */
+const stands = ({ lines }: Pin, text: string) =>
+  lines.every((line) => text.includes(line) || /^(?:import|from|use|using|#include)\b|\brequire\(/.test(line));
+
+/** `items` are those of a for-each over the findings. A fix counts only if its stage `proof` has passed, and its test still stands. */
+export function withResolutions(findings: Finding[], items: unknown[], read: (path: string) => string): Resolved[] {
   const byId = new Map(items.map((item) => [part(item, 'item').id, item]));
   return findings.map((finding) => {
     const [fix, proof] = [part(byId.get(finding.id), 'fix'), part(byId.get(finding.id), 'proof')];
     const note = textOf(fix.note);
     if (fix.resolution !== 'fixed')
       return { ...finding, status: fix.resolution === 'documented' ? 'documented' : 'open', note };
-    const said = textOf(proof.summary).split('\n')[0];
-    return proof.status === 'passed'
+    const changed = ((proof.pins ?? []) as Pin[]).find((pin) => !stands(pin, read(pin.path)));
+    const said = changed ? `Its test in ${changed.path} has since been changed.` : textOf(proof.summary).split('\n')[0];
+    return proof.status === 'passed' && !changed
       ? { ...finding, status: 'fixed', note: `${note} ${said}`.trim() }
       : { ...finding, status: 'open', note: `A fix was made, and is not confirmed. ${said} ${note}`.trim() };
   });

@@ -51,7 +51,10 @@ export async function issueAnswer(
   id: string,
   { gate, choice, feedback = '' }: Answer & { gate: string },
 ) {
-  return session.store.run(id).issue({ kind: 'answer', gate, choice, feedback, ...authorOf(session, id) });
+  const store = session.store.run(id);
+  const ticket = await store.issue({ kind: 'answer', gate, choice, feedback, ...authorOf(session, id) });
+  await store.share();
+  return ticket;
 }
 
 /** Who is deciding something for a run, and where. A step of that run may not. */
@@ -81,6 +84,7 @@ async function chooseGate(session: Session, view: RunView, named: string | undef
 }
 
 async function lastAnswer(session: Session, id: string, gate: string | undefined) {
+  await session.store.run(id).refresh();
   const entries = await session.store.run(id).recordReader()();
   return entries
     .filter((entry) => entry.type === 'gate_answered')

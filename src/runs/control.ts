@@ -43,6 +43,7 @@ export async function callOffPause(session: Session, id: string) {
   if (!halting) return;
   const store = session.store.run(id);
   const ticket = await store.issue({ kind: 'proceed', epoch });
+  await store.share();
   await signalRun(session, id, PROCEED_SIGNAL, { id: ticket });
   await waitForRun(session, id, (view) => !view.halting);
   await store.revoke(ticket);

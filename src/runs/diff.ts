@@ -39,6 +39,7 @@ export interface Change {
 /** What a run has changed so far or, for one stage, what each of its steps did. It needs no engine. */
 export async function changesOf(session: Session, id: string, stage?: string): Promise<Change[]> {
   const store = session.store.run(id);
+  await store.refresh('files');
   const [{ site }, record] = await Promise.all([store.manifest(), store.recordReader()()]);
   const { repository } = site;
   if (!repository) throw new GatewalkError(`Run ${id} took no snapshots.`);
@@ -48,7 +49,11 @@ export async function changesOf(session: Session, id: string, stage?: string): P
 
   if (stage !== undefined) return stepsOf(record, stage).map(({ step, from, to }) => between(from, to, step));
   const isOpen = record.findLast(({ type }) => type === 'run_opened' || type === 'run_closed')?.type === 'run_opened';
-  const lastTree = record.map((entry) => ('tree' in entry ? entry.tree : undefined)).findLast(Boolean);
+  const isOfItem = (entry: RecordEntry) =>
+    site.kind === 'worktree' && 'step' in entry && entry.step.includes('/worktree:') && !('merged' in entry);
+  const lastTree = record
+    .map((entry) => ('tree' in entry && !isOfItem(entry) ? entry.tree : undefined))
+    .findLast(Boolean);
   // A closed run's files, in place, have since become the user's.
   const isOwn = lastTree && (isOpen || site.kind === 'worktree') && existsSync(repository.root);
   const [from, to] = [startingTree(repository, record), isOwn ? await filesNow(repository, git.env) : lastTree];
@@ -58,6 +63,7 @@ export async function changesOf(session: Session, id: string, stage?: string): P
 /** What the run had changed when the gate opened, which is what an answer to it vouches for. */
 export async function changeAtGate(session: Session, id: string, gate: string): Promise<Change[]> {
   const store = session.store.run(id);
+  await store.refresh('files');
   const [{ site }, record] = await Promise.all([store.manifest(), store.recordReader()()]);
   const opened = record.filter((entry) => entry.type === 'gate_opened').findLast(({ step }) => step === gate);
   const from = site.repository && startingTree(site.repository, record);

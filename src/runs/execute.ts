@@ -10,6 +10,7 @@ import { SUMMARY_MEMO } from '../program/summary.ts';
 import { claimArtifactDir } from './artifact-claim.ts';
 import { isNamed } from './executions.ts';
 import type { Session } from './session.ts';
+import { wantOfWorker } from './waiting.ts';
 
 /** On an outside cluster agents run and notices are sent where the worker is, which cannot be seen from here. */
 export async function requireRuntime({ cluster, env }: Session, context: RunContext) {
@@ -28,11 +29,12 @@ export async function execute(session: Session, program: Program, state: RunStat
   const { project, artifactDir } = await store.manifest();
   if (!state.halt) await claimArtifactDir(session, artifactDir, state.id, state.epoch);
   const ticket = await store.issue({ kind: 'start', state });
-  await environments.save(ticket, session.env);
+  await Promise.all([environments.save(ticket, session.env), store.share()]);
+  const summary = summarise(program, state);
   let sent = 0;
   try {
     await cluster.call(async (client) => {
-      const { hasWorker, registerSearchAttributes } = await import('../engine/client.ts');
+      const { registerSearchAttributes } = await import('../engine/client.ts');
       const searchable = !cluster.isOutside || (await registerSearchAttributes(client));
       const attributes = { pipeline: program.name, project, status: 'running' };
       sent++;
@@ -42,17 +44,16 @@ export async function execute(session: Session, program: Program, state: RunStat
         args: [{ ticket, searchable } satisfies RunInput],
         // A worker that dies in a workflow task holds the run up for this long.
         workflowTaskTimeout: '5 seconds',
-        memo: { [SUMMARY_MEMO]: summarise(program, state) },
+        memo: { [SUMMARY_MEMO]: summary },
         staticSummary: `${program.name} in ${project}`,
         typedSearchAttributes: Object.entries(searchable ? attributes : {}).map(([key, value]) => ({
           key: { name: SEARCH_ATTRIBUTES[key as keyof typeof attributes], type: 'KEYWORD' },
           value,
         })),
       });
-      if (cluster.isOutside && !(await hasWorker(client, state.workspace.queue))) {
-        session.notify('No worker is polling, so the run waits. Start one with this GATEWALK_HOME: gatewalk worker');
-      }
     });
+    const want = await wantOfWorker(session, { ...summary, steps: [] }).catch(() => undefined);
+    if (want) session.notify(want);
   } catch (error) {
     const isTaken = isNamed(error, 'WorkflowExecutionAlreadyStartedError');
     // After a repeated call, the live execution may be our own.

@@ -64,14 +64,14 @@ async function described(client: Client, id: string): Promise<Execution | undefi
 export const findExecution = ({ cluster }: Session, id: string, options?: CallOptions) =>
   cluster.call((client) => described(client, id), options);
 
-/** One execution for each of this home's runs. */
-export async function listExecutions({ cluster, store, home }: Session): Promise<Execution[]> {
+/** One execution for each of this home's runs, or the fleet's. */
+export async function listExecutions({ cluster, store, home, fleet }: Session): Promise<Execution[]> {
   const ids = await store.ids();
   if (ids.length === 0) return [];
   return cluster.call(async (client) => {
     const recent = await store.changedSince(Date.now() - LIST_LAG_MS);
     const [all, fresh] = await Promise.all([
-      listed(client, `TaskQueue = '${home.queue}'`),
+      listed(client, fleet ? `TaskQueue != ''` : `TaskQueue = '${home.queue}'`),
       Promise.all(recent.map((id) => described(client, id))),
     ]);
     for (const execution of fresh) if (execution) all.set(execution.summary.id, execution);

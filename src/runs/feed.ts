@@ -112,6 +112,8 @@ async function describe(
       return { type: 'closed', text: `landed as ${entry.commit.slice(0, 12)}` };
     case 'steered':
       return { type: 'steered', text: `steered by ${entry.by}: ${await store.get<string>(entry.text)}` };
+    case 'remark':
+      return { type: 'setback', text: await store.get<string>(entry.text) };
     case 'cleaned':
       return undefined;
     case 'run_closed':

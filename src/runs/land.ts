@@ -12,6 +12,7 @@ import { findCheckout, settledHead } from '../workspace/inspect.ts';
 import { describeSecrets, scanChanges } from '../workspace/secret-scan.ts';
 import { addWorktree, copyFiles } from '../workspace/worktree.ts';
 import { closedState } from './control.ts';
+import { bringHere } from './fleet-landing.ts';
 import type { Session } from './session.ts';
 import { requireExecution } from './view.ts';
 import { reviveWorktree, runOrThrow, worktreeOf, type RunWorktree } from './worktrees.ts';
@@ -47,8 +48,11 @@ interface Check {
 
 /** Brings a passed run's work onto the user's current branch. Their checkout changes only by a fast-forward, at the very end. */
 export async function landRun(session: Session, id: string, { squash }: { squash?: boolean }): Promise<Landing> {
-  const run = await worktreeOf(session, id);
-  if (!run) throw new GatewalkError(`Run ${id} worked in place, so its changes are already in your folder.`);
+  const { site, fleet } = await session.store.run(id).manifest();
+  const inPlace = new GatewalkError(
+    `Run ${id} worked in place, so its changes are already in the folder that it ran in.`,
+  );
+  if (site.kind === 'in_place') throw inPlace;
   const execution = await requireExecution(session, id);
   const { status, waivers } = execution.summary;
   if (status !== 'passed')
@@ -56,6 +60,8 @@ export async function landRun(session: Session, id: string, { squash }: { squash
       `Run ${id} is ${status}, and only a passed run can land. See its work with: gatewalk diff ${id}`,
     );
   const state = await closedState(session, execution);
+  const run = await worktreeOf(session, id, fleet?.pool ? await bringHere(session, id, state) : undefined);
+  if (!run) throw inPlace;
   const program = await run.store.get<Program>(state.program);
   const context = await run.store.get<RunContext>(program.context);
   const git = await targetOf(session, run);
@@ -90,6 +96,7 @@ export async function landRun(session: Session, id: string, { squash }: { squash
     throw new GatewalkError('You switched branches meanwhile, so nothing was landed.');
   await git(['merge', '--quiet', '--ff-only', '--no-autostash', '--no-overwrite-ignore', commit]);
   await run.store.append({ type: 'landed', commit, source });
+  await run.store.share();
   return { ...landing, commit, landed: commit !== head.commit, checked };
 }
 
@@ -191,8 +198,10 @@ async function checksOf(
     if (result?.status === 'passed' && ran?.script)
       checks.push({ name, script: await store.get(ran.script), passed: result.unsteady ? undefined : result.tree });
   }
+  // Of the stages that run one check, the last has seen the latest files.
+  const plain = ({ script: { text, env } }: Check) => JSON.stringify([text, { ...env, GATEWALK_OUTPUTS: '' }]);
   return checks.length > 0
-    ? checks
+    ? [...new Map(checks.map((check) => [plain(check), check])).values()]
     : Object.entries(project.checks)
         .filter(([name]) => !waived.includes(name))
         .map(([name, text]) => ({ name, script: { text }, passed: state.workspace.tree }));

@@ -2,7 +2,6 @@ import { ensureEngine, runningEngine, stopEngine } from '../engine/embedded.ts';
 import { enginePaths, NAMESPACE } from '../engine/engine-files.ts';
 import { HOST } from '../engine/server.ts';
 import { outsideTarget } from '../engine/target.ts';
-import { UsageError } from '../program/errors.ts';
 import { linkTo, takeBackEnvironment } from './page-access.ts';
 import type { Session } from './session.ts';
 
@@ -56,24 +55,4 @@ export async function startEngine(session: Session) {
 export async function stopEmbeddedEngine(session: Session) {
   await takeBackEnvironment(session);
   return stopEngine(session.home.dir);
-}
-
-/** Serves this home's runs on an outside cluster, until SIGINT or SIGTERM. */
-export async function runWorker({ home, env, cluster, store, environments, notify }: Session) {
-  if (!cluster.isOutside) {
-    throw new UsageError('A worker joins an outside cluster: set TEMPORAL_ADDRESS. The embedded engine has its own.');
-  }
-  const [{ registerSearchAttributes }, { createWorker }] = await Promise.all([
-    import('../engine/client.ts'),
-    import('../engine/worker.ts'),
-  ]);
-  await cluster.call(registerSearchAttributes);
-  const worker = await createWorker(await outsideTarget(env), home.queue, {
-    store,
-    environments,
-    trustsSignals: true,
-    engineEnv: { ...env, GATEWALK_HOME: home.dir },
-  });
-  notify(`The worker is polling ${home.queue}.`);
-  await worker.run();
 }

@@ -1,4 +1,4 @@
-import { readdirSync, realpathSync, statSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
 import { join, parse, resolve } from 'node:path';
 import type { Launch } from '../pipeline/compile.ts';
 import { messageOf, UsageError } from '../program/errors.ts';
@@ -6,6 +6,7 @@ import type { WorkspaceKind } from '../program/site.ts';
 import { libraryPath } from '../store/package.ts';
 import { isFile, readText } from '../store/read-text.ts';
 import { suggest } from '../templates/suggest.ts';
+import { findProject } from './project.ts';
 
 /** A run as a user asks for it. Relative paths start from the working directory. */
 export interface RunRequest {
@@ -21,6 +22,7 @@ export interface RunRequest {
   plan?: string;
   scenario?: string;
   workspace?: WorkspaceKind;
+  queue?: string;
   headless?: boolean;
   budgetUsd?: number;
   /** The id to give the run. If one has it already, that run is the answer. */
@@ -61,10 +63,7 @@ function readGiven(path: string) {
 }
 
 export function toLaunch(request: RunRequest): Launch {
-  const given = resolve(request.projectDir ?? '.');
-  if (!statSync(given, { throwIfNoEntry: false })?.isDirectory()) throw new UsageError(`There is no folder ${given}`);
-  // git names folders by their real paths.
-  const projectDir = realpathSync(given);
+  const projectDir = findProject(request.projectDir, { orTop: !isPath(request.pipeline) });
   const fromFiles = Object.entries(request.variableFiles ?? {}).map(([name, path]) => [name, readGiven(path)] as const);
   const variables = { ...request.variables, ...Object.fromEntries(fromFiles) };
   if (request.plan !== undefined) {
@@ -85,6 +84,7 @@ export function toLaunch(request: RunRequest): Launch {
     artifactDir: request.artifactDir && resolve(request.artifactDir),
     variables,
     workspace: request.workspace,
+    queue: request.queue,
     scenario: request.scenario && resolve(request.scenario),
   };
 }

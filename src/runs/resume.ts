@@ -40,11 +40,16 @@ export async function resumeRun(session: Session, id: string, options: ResumeOpt
   if (status === 'passed' && from === undefined) return;
 
   const store = session.store.run(id);
+  await store.refresh();
   const closed = await closedState(session, execution);
   const headless = options.headless ?? closed.headless;
   const before = await store.get<Program>(closed.program);
-  if (!reload && !options.frozen) refuseIfChanged(await store.get(before.sources));
-  const { launch, artifactDir, site } = await store.manifest();
+  const { launch, artifactDir, site, fleet } = await store.manifest();
+  // The pipeline's files are on the machine that the run was started from.
+  const isFromHere = !fleet || fleet.home === session.home.queue;
+  if (reload && !isFromHere)
+    throw new UsageError(`Run ${id} was started on another machine. Only there can it be reloaded.`);
+  if (!reload && !options.frozen && isFromHere) refuseIfChanged(await store.get(before.sources));
   const compiled = reload
     ? compileOrThrow({ ...(await store.get<Launch>(launch)), artifactDir, ownArtifactDir: artifactDir, headless })
     : undefined;
@@ -58,7 +63,7 @@ export async function resumeRun(session: Session, id: string, options: ResumeOpt
   const usd = options.budgetUsd;
   const budget =
     usd === undefined ? closed.budget : { usd, allowance: usd, answers: (closed.budget?.answers ?? 0) + 1 };
-  const worktree = await worktreeOf(session, id);
+  const worktree = fleet?.pool ? undefined : await worktreeOf(session, id);
   if (worktree && closed.workspace.tree) await reviveWorktree(session, worktree, program, closed.workspace.tree);
   const digest = compiled ? await freeze(store, compiled) : closed.program;
   await execute(session, program, haltIfStalled(program, { ...reopened, headless, budget, program: digest }));

@@ -1,4 +1,5 @@
 import { openCluster, type Cluster } from '../engine/cluster.ts';
+import type { Fleet } from '../fleet/fleet.ts';
 import type { Via } from '../program/messages.ts';
 import { savedEnvironments, workerEnvironments, type Environment, type Environments } from '../store/environments.ts';
 import { fileStore } from '../store/file-store.ts';
@@ -11,6 +12,8 @@ export interface Session {
   store: Store;
   cluster: Cluster;
   environments: Environments;
+  /** Set on an outside cluster whose workers share a git remote. */
+  fleet?: Fleet;
   /** The environment that runs started from here are given. */
   env: Environment;
   /** Recorded with what a person does through it. */
@@ -24,5 +27,16 @@ export async function openSession(notify: Session['notify'], via: Via = 'cli'): 
   const home = await openHome();
   const cluster = openCluster(home, env, notify);
   const environments = cluster.isOutside ? workerEnvironments(env) : savedEnvironments(home.dir);
-  return { home, store: fileStore(home.dir), cluster, environments, env, via, notify };
+  const session = { home, store: fileStore(home.dir), cluster, environments, env, via, notify };
+  if (!cluster.isOutside || !env.GATEWALK_REMOTE) return session;
+  const [{ openFleet }, { fleetStore, ownLog }] = await Promise.all([
+    import('../fleet/fleet.ts'),
+    import('../fleet/fleet-store.ts'),
+  ]);
+  const fleet = openFleet(home, env.GATEWALK_REMOTE, env, { transcripts: true });
+  return {
+    ...session,
+    fleet,
+    store: fleetStore(fleet, { log: ownLog(fleet), withArtifacts: true, onSecret: 'refuse' }),
+  };
 }

@@ -82,7 +82,9 @@ export async function planSite(session: Session, id: string, projectDir: string,
   if (loose.length > 0)
     session.notify(`The run starts from HEAD, without your uncommitted changes to ${listPaths(loose, 5)}.`);
   const root = join(session.store.run(id).workspaceDir(), 'files', basename(git.cwd));
-  const branch = await createBranch(checkout, branchName(id, compiled), id, head.commit);
+  // A fleet's worker makes the branch in a repository of its own.
+  const name = branchName(id, compiled);
+  const branch = session.fleet ? name : await createBranch(checkout, name, id, head.commit);
   return {
     kind: 'worktree',
     dir: join(root, prefix),
@@ -91,9 +93,10 @@ export async function planSite(session: Session, id: string, projectDir: string,
 }
 
 /** Takes back the branch of a run that never started. */
-export async function abandonSite({ env }: Session, { kind, repository }: Site) {
+export async function abandonSite({ env, fleet }: Session, { kind, repository }: Site) {
   const branch = repository?.start?.branch;
-  if (kind === 'worktree' && branch) await historyOf(repository, env).maybe(['branch', '--delete', '--force', branch]);
+  if (kind === 'worktree' && branch && !fleet)
+    await historyOf(repository, env).maybe(['branch', '--delete', '--force', branch]);
 }
 
 function refuseInPlace(loose: string[], { branch, base }: NonNullable<Repository['start']>, { ships }: RunContext) {

@@ -1,6 +1,7 @@
 import { initialState } from '../../workflows/interpreter/run.ts';
 import { isInCmux, openDashboard } from '../notices/cmux.ts';
 import { compile, type Compiled, type CompileOptions } from '../pipeline/compile.ts';
+import { FLEET_QUEUE } from '../program/fleet.ts';
 import { InvalidPipelineError, type Problem } from '../program/problem.ts';
 import type { Digest } from '../program/program.ts';
 import type { Site } from '../program/site.ts';
@@ -36,7 +37,11 @@ export async function startRun(session: Session, request: RunRequest): Promise<{
     if ((await session.store.run(id).currentEpoch()) || (await findExecution(session, id))) return { id, warnings: [] };
     await session.store.run(id).discard();
   }
+  if (session.env.GATEWALK_REMOTE && !session.fleet)
+    session.notify('GATEWALK_REMOTE needs TEMPORAL_ADDRESS too, so this run stays on this machine.');
   const launch = toLaunch(request);
+  if (request.projectDir === undefined && launch.projectDir !== process.cwd())
+    session.notify(`The project is ${launch.projectDir}`);
   const headless = request.headless ?? false;
   const compiled = compileOrThrow({ ...launch, headless, ownArtifactDir: session.store.artifactDir(id) });
   const { program, context, project, artifactDir, warnings } = compiled;
@@ -48,8 +53,17 @@ export async function startRun(session: Session, request: RunRequest): Promise<{
     site = await planSite(session, id, launch.projectDir, compiled);
     for (const notice of compiled.notices) session.notify(notice);
     const [digest, launchDigest] = await Promise.all([freeze(store, compiled), store.put(launch)]);
-    const { projectDir } = launch;
-    const place = { pipeline: program.name, project, projectDir, artifactDir, site };
+    const inFleet =
+      session.fleet &&
+      (await (await import('./fleet-launch.ts')).placeInFleet(session, session.fleet, id, launch, compiled, site));
+    const place = {
+      pipeline: program.name,
+      project,
+      projectDir: launch.projectDir,
+      artifactDir,
+      site,
+      ...inFleet?.place,
+    };
     await session.store.create({
       version: 1,
       id,
@@ -60,13 +74,12 @@ export async function startRun(session: Session, request: RunRequest): Promise<{
       createdAt: Date.now(),
       launch: launchDigest,
     });
+    await store.share({ paths: inFleet?.paths });
+    const pool = place.fleet?.pool;
+    const workspace = pool ? { queue: FLEET_QUEUE, pool } : { queue: session.home.queue };
     const usd = request.budgetUsd ?? compiled.budgetUsd;
     const budget = usd === undefined ? undefined : { usd, allowance: usd, answers: 0 };
-    await execute(
-      session,
-      program,
-      initialState(program, { id, program: digest, headless, budget, workspace: { queue: session.home.queue } }),
-    );
+    await execute(session, program, initialState(program, { id, program: digest, headless, budget, workspace }));
   } catch (error) {
     if (!(await store.currentEpoch())) await Promise.all([store.discard(), site && abandonSite(session, site)]);
     throw error;

@@ -17,5 +17,6 @@ export async function steerRun(session: Session, id: string, text: string) {
   const store = session.store.run(id);
   await store.guide(text);
   await store.append({ type: 'steered', text: await store.put(text), ...author });
+  await store.share();
   return view;
 }

@@ -12,7 +12,7 @@ import type { MemoryStore } from './inspect.ts';
 export type Script = Map<string, { play: Play; at: At }[]>;
 
 const ACTION_OUTCOMES: Partial<Record<Spec['kind'], [string, ...string[]]>> = {
-  commit: ['pass', 'stale', 'fail'],
+  commit: ['pass', 'stale', 'fail', 'empty'],
   pr: ['pass', 'stale', 'fail'],
   handoff: ['pass', 'fail'],
   read_plan: ['pass', 'fail'],

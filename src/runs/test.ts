@@ -1,10 +1,13 @@
-import { readdirSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { createSources, type Sources } from '../pipeline/sources.ts';
 import { readTestFile, type TestCase, type TestFile } from '../pipeline/test-file.ts';
 import { UsageError } from '../program/errors.ts';
 import { hasErrors, type Problem } from '../program/problem.ts';
+import { libraryPath } from '../store/package.ts';
+import { isFile } from '../store/read-text.ts';
 import { compileOnly, memoryStore } from './inspect.ts';
+import { findProject } from './project.ts';
 import { isPath, isTestFile } from './request.ts';
 import { playCase, type Played, type Subject } from './test-case.ts';
 import { waysThrough } from './test-coverage.ts';
@@ -26,9 +29,13 @@ export interface FileResult {
   untaken: string[];
 }
 
-/** Runs test files, or those in folders. With none named, those under the project's `pipelines`. */
-export async function testPipelines(given: string[], projectDir = '.'): Promise<FileResult[]> {
-  const paths = given.length > 0 ? given : [join(projectDir, 'pipelines')];
+/** Runs test files, those in folders, or those of pipelines by name. With none named, those under the project's `pipelines`. */
+export async function testPipelines(given: string[], project?: string): Promise<FileResult[]> {
+  const projectDir = findProject(project);
+  const folders = [join(projectDir, 'pipelines'), libraryPath('pipelines')];
+  const byName = (path: string) =>
+    existsSync(path) ? undefined : folders.map((folder) => join(folder, `${path}.test.yaml`)).find(isFile);
+  const paths = given.length > 0 ? given.map((path) => byName(path) ?? path) : folders.slice(0, 1);
   const files = paths.flatMap((path) => {
     const stats = statSync(path, { throwIfNoEntry: false });
     if (stats?.isFile()) return resolve(path);

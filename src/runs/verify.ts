@@ -1,4 +1,3 @@
-import { resolve } from 'node:path';
 import { readConfig } from '../pipeline/config.ts';
 import { createSources } from '../pipeline/sources.ts';
 import { UsageError } from '../program/errors.ts';
@@ -8,6 +7,7 @@ import { findBase } from '../workspace/base.ts';
 import { captureOnce } from '../workspace/capture.ts';
 import { findCheckout, type Checkout } from '../workspace/inspect.ts';
 import { describeSecrets, scanChanges } from '../workspace/secret-scan.ts';
+import { findProject } from './project.ts';
 import { runHere } from './worktrees.ts';
 
 const SECRETS = 'secrets';
@@ -29,7 +29,7 @@ export interface VerifyOptions {
 
 /** Runs the project's checks and the secret scan, or the named ones, on the files as they are. It needs no engine. */
 export async function* verify(names: string[], options: VerifyOptions): AsyncGenerator<Verification> {
-  const projectDir = resolve(options.projectDir ?? '.');
+  const projectDir = findProject(options.projectDir);
   const sources = createSources();
   const config = readConfig(projectDir, sources);
   if (hasErrors(sources.problems())) throw new InvalidPipelineError(sources.problems());

@@ -9,6 +9,7 @@ import { STAGE_CODES, type RunStatus, type RunSummary } from '../program/summary
 import type { RunStore } from '../store/store.ts';
 import { findExecution, listExecutions, type Execution } from './executions.ts';
 import type { Session } from './session.ts';
+import { wantOfWorker } from './waiting.ts';
 
 const QUICKEST_POLL_MS = 5;
 const SLOWEST_POLL_MS = 1000;
@@ -24,6 +25,10 @@ export interface RunView {
   status: RunStatus;
   /** A pause or a cancel is waiting for steps to end. */
   halting?: 'paused' | 'cancelled';
+  /** In a fleet, the machine that has its files. */
+  worker?: string;
+  /** On an outside cluster, why a live run is getting nowhere. A list of runs does not say. */
+  stalled?: string;
   runtime: RuntimeName;
   createdAt: string;
   sessionId?: string;
@@ -59,6 +64,7 @@ const STATUS_BY_CODE = new Map(Object.entries(STAGE_CODES).map(([status, code]) 
 
 const WORDS: Partial<Record<Fault['cause'], string>> = {
   interrupted: 'It was cut off.',
+  unavailable: "The worker could not reach the fleet's git remote. Its log has the cause.",
   budget: 'The budget is spent. Resume with a higher --budget.',
 };
 
@@ -98,6 +104,7 @@ export async function toView(session: Session, { summary, terminated }: Executio
     title: manifest.title,
     status,
     halting,
+    worker: summary.worker.host,
     runtime: manifest.runtime,
     sessionId: manifest.sessionId,
     createdAt: new Date(manifest.createdAt).toISOString(),
@@ -130,7 +137,11 @@ export async function requireExecution(session: Session, id: string, options?: C
   throw new GatewalkError(`This Temporal server has no run ${id}. Was it started with another TEMPORAL_ADDRESS?`);
 }
 
-export const viewRun = async (session: Session, id: string) => toView(session, await requireExecution(session, id));
+export async function viewRun(session: Session, id: string): Promise<RunView> {
+  const execution = await requireExecution(session, id);
+  const [view, stalled] = await Promise.all([toView(session, execution), wantOfWorker(session, execution.summary)]);
+  return { ...view, stalled };
+}
 
 /** Newest first. */
 export async function listRuns(
@@ -174,6 +185,7 @@ export async function* watchRun(session: Session, id: string, until?: AbortSigna
       wasStopped = !execution;
       if (execution && JSON.stringify(execution) !== last) {
         last = JSON.stringify(execution);
+        await session.store.run(id).refresh();
         yield await toView(session, execution);
       }
       await sleep(delay, undefined, { signal: nap.signal }).catch(() => {});

@@ -1,14 +1,13 @@
-import { cp } from 'node:fs/promises';
+import { join } from 'node:path';
 import { GatewalkError } from '../program/errors.ts';
 import type { Program } from '../program/program.ts';
-import type { Script } from '../program/site.ts';
+import type { Repository, Script } from '../program/site.ts';
 import type { RunContext } from '../program/specs.ts';
 import { runScript } from '../shim/script-job.ts';
-import { ifMissing } from '../store/files.ts';
 import { withoutRepository } from '../workspace/git.ts';
-import { keptDirOf, worktreeExists } from '../workspace/removal.ts';
+import { worktreeExists } from '../workspace/removal.ts';
+import { remakeWorktree } from '../workspace/revival.ts';
 import { historyOf, openWorkspace } from '../workspace/workspace.ts';
-import { addWorktree, copyFiles, restoreWorktree } from '../workspace/worktree.ts';
 import type { Session } from './session.ts';
 
 const SHOWN_OUTPUT = 4000;
@@ -29,14 +28,17 @@ export async function runOrThrow({ env }: Session, what: string, script: Script)
   if (code !== 0) throw new GatewalkError(`${what} ${how}.\n${output.slice(-SHOWN_OUTPUT)}`.trim());
 }
 
-/** What the commands that work on a run's worktree need. Nothing for a run in place. */
-export async function worktreeOf(session: Session, id: string) {
+/** What the commands that work on a run's worktree need. Nothing for a run in place. `instead` stands in for its repository. */
+export async function worktreeOf(session: Session, id: string, instead?: Repository) {
   const store = session.store.run(id);
   const manifest = await store.manifest();
-  const { kind, repository } = manifest.site;
+  const [kind, repository] = [manifest.site.kind, instead ?? manifest.site.repository];
   const branch = repository?.start?.branch;
   if (kind !== 'worktree' || !repository?.start || !branch) return undefined;
-  const workspace = openWorkspace({ run: id, repository, privateDir: store.workspaceDir() }, session.env);
+  const workspace = openWorkspace(
+    { run: id, repository, privateDir: join(store.workspaceDir(), instead ? 'landing' : '') },
+    session.env,
+  );
   return {
     id,
     store,
@@ -54,25 +56,17 @@ export type RunWorktree = NonNullable<Awaited<ReturnType<typeof worktreeOf>>>;
 
 /** Makes a worktree again that `clean`, or anything else, has removed. `tree` is the run's last snapshot. */
 export async function reviveWorktree(session: Session, run: RunWorktree, program: Program, tree: string) {
-  const { store, repository, branch, history, workspace, manifest } = run;
+  const { store, repository, branch, history, workspace } = run;
   if (run.exists()) return;
   session.notify(`Making the run's worktree again, in ${repository.root}`);
   const cleaned = (await store.recordReader()()).findLast(({ type }) => type === 'cleaned' || type === 'run_opened');
   const { commit, tree: last } = cleaned?.type === 'cleaned' ? cleaned : { commit: run.fork, tree };
   if (!(await history.maybe(['rev-parse', '--verify', `refs/heads/${branch}`])))
     await history(['branch', '--no-track', branch, commit]);
-  try {
-    await runOrThrow(session, 'git worktree', addWorktree(repository, repository.root, { branch }));
-    await copyFiles(repository, repository.root);
-    await workspace.snapshot();
-    await runOrThrow(session, 'Restoring the files', restoreWorktree(workspace, last));
-    await cp(keptDirOf(workspace), repository.root, { recursive: true, verbatimSymlinks: true }).catch(ifMissing);
-    const { setup } = (await store.get<RunContext>(program.context)).project;
-    if (setup) await runOrThrow(session, 'The set-up command', { text: setup, cwd: manifest.site.dir });
-    await workspace.snapshot();
-  } catch (error) {
-    // Half-made, it would be taken for the run's files.
-    await history.maybe(['worktree', 'remove', '--force', '--force', repository.root]);
-    throw error;
-  }
+  const { setup } = (await store.get<RunContext>(program.context)).project;
+  await remakeWorktree(
+    workspace,
+    { branch },
+    { tree: last, setup, runOrThrow: (what, script) => runOrThrow(session, what, script) },
+  );
 }

@@ -25,9 +25,11 @@ export function savedEnvironments(home: string): Environments {
   };
 }
 
-/** For a separate worker: its own environment, less what would let a step reach Temporal. */
+/** For a separate worker: its own environment, less what would let a step reach Temporal or the fleet's remote. */
 export function workerEnvironments(environment: Environment): Environments {
-  const safe = Object.fromEntries(Object.entries(environment).filter(([name]) => !name.startsWith('TEMPORAL_')));
+  const safe = Object.fromEntries(
+    Object.entries(environment).filter(([name]) => !/^(?:TEMPORAL_|GATEWALK_(?:REMOTE|TEMPORAL_PROFILE)$)/.test(name)),
+  );
   return { save: async () => {}, read: async () => safe, remove: async () => {} };
 }
 

@@ -22,6 +22,16 @@ function hex(value: string) {
   return value;
 }
 
+export const runDir = (home: string, id: string) => join(home, 'runs', hex(id));
+
+export async function appendToRecord(dir: string, entries: RecordEntry[]) {
+  if (entries.length === 0) return;
+  // The leading newline keeps an entry apart from one that a crash cut short.
+  await appendFile(join(dir, RECORD_FILE), entries.map((entry) => `\n${JSON.stringify(entry)}\n`).join(''));
+  // One watch on the folder of all runs then sees it.
+  await utimes(dir, new Date(), new Date());
+}
+
 function watchFolder(dir: string, listener: (name: string | null) => unknown, signal: AbortSignal) {
   try {
     watch(dir, { signal, persistent: false }, (_, name) => void listener(name)).on('error', () => {});
@@ -32,7 +42,7 @@ function watchFolder(dir: string, listener: (name: string | null) => unknown, si
 
 /** A folder for each run, under the owner-only home. */
 export function fileStore(home: string): Store {
-  const dirOf = (id: string) => join(home, 'runs', hex(id));
+  const dirOf = (id: string) => runDir(home, id);
   const has = (id: unknown) => isHex(id) && existsSync(join(dirOf(id), 'manifest.json'));
   const ids = async () => (await listFolder(join(home, 'runs'))).filter(has);
   const changedAt = (id: string) => statSync(join(dirOf(id), RECORD_FILE), { throwIfNoEntry: false })?.mtimeMs;
@@ -66,6 +76,9 @@ function runStore(id: string, dir: string): RunStore {
     manifest: () => required<Manifest>('manifest.json'),
     discard: () => rm(dir, { recursive: true, force: true }),
 
+    refresh: async () => {},
+    share: async () => {},
+
     async put(value) {
       const text = JSON.stringify(value);
       const digest = digestOf(text);
@@ -75,13 +88,7 @@ function runStore(id: string, dir: string): RunStore {
     },
     get: (digest) => required('blobs', hex(digest)),
 
-    // The leading newline keeps an entry apart from one that a crash cut short.
-    async append(happening) {
-      const now = new Date();
-      await appendFile(recordFile, `\n${JSON.stringify({ version: 1, at: now.getTime(), ...happening })}\n`);
-      // One watch on the folder of all runs then sees it.
-      await utimes(dir, now, now);
-    },
+    append: (happening) => appendToRecord(dir, [{ version: 1, at: Date.now(), ...happening }]),
     recordReader() {
       const read = lineReader(recordFile);
       const seen = new Set<string>();

@@ -25,6 +25,11 @@ export interface RunStore {
   /** Removes a run that never started. */
   discard(): Promise<void>;
 
+  /** In a fleet: fetches what others have added and, if asked, the run's commits and snapshots. */
+  refresh(what?: 'files'): Promise<void>;
+  /** In a fleet: sends what has been added here. Until then, nobody else has it, and the record does not. */
+  share(more?: Sharing): Promise<void>;
+
   put(value: unknown): Promise<Digest>;
   get<T>(digest: Digest): Promise<T>;
 
@@ -51,6 +56,15 @@ export interface RunStore {
   stepDir(step: StepId): string;
   /** A folder on this machine, for the workspace's private files. */
   workspaceDir(): string;
+}
+
+export interface Sharing {
+  /** More files, by path in the run's folder: those that are there, and those that are not, with their text. */
+  files?: string[];
+  made?: Record<string, string>;
+  /** Paths on this machine, each with the one in the run's folder that stands for it on others. */
+  paths?: [string, string][];
+  withArtifacts?: boolean;
 }
 
 export interface EpochClaim {

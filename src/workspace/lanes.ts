@@ -6,7 +6,7 @@ import { shortDigestOf } from '../store/digest.ts';
 import { listFolder } from '../store/files.ts';
 import type { Workspace, WorkspaceAddress } from './workspace.ts';
 
-const IDENTITY = {
+export const ENGINE_IDENTITY = {
   GIT_AUTHOR_NAME: 'Gatewalk',
   GIT_AUTHOR_EMAIL: '',
   GIT_COMMITTER_NAME: 'Gatewalk',
@@ -33,7 +33,10 @@ export const lanesOf = async (main: WorkspaceAddress) =>
 
 /** With the run's files as its HEAD, `git diff` in a lane shows that item's work alone. */
 export const commitFor = ({ git }: Workspace, tree: string) =>
-  git(['commit-tree', '--no-gpg-sign', '-p', 'HEAD', '-m', "The run's files as the item found them", tree], IDENTITY);
+  git(
+    ['commit-tree', '--no-gpg-sign', '-p', 'HEAD', '-m', "The run's files as the item found them", tree],
+    ENGINE_IDENTITY,
+  );
 
 /** The run's tree with an item's changes added, or the files in which the two conflict. */
 export async function mergeTrees({ git, privateDir }: Workspace, base: string, ours: string, theirs: string) {

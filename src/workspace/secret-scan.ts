@@ -57,6 +57,26 @@ export async function scanCommits(git: Git, commits: string[]): Promise<Secret[]
   return secrets;
 }
 
+/** Every version of every file that a push of this commit would send to a remote that has `theirs`, and is known here as `twins`. */
+export async function scanHistory(git: Git, commit: string, theirs: string[], twins: string[]): Promise<Secret[]> {
+  const { findSecrets } = await import('../guards/secrets.ts');
+  const known = [...theirs, ...twins.map((name) => `--remotes=${name}`)];
+  const listed = await git([
+    'rev-list',
+    '--objects',
+    '--filter=object:type=blob',
+    '--ignore-missing',
+    commit,
+    '--not',
+    ...known,
+  ]);
+  const files = [...listed.matchAll(/^(\w+) (.+)$/gm)].map(([, after = '', path = '']) => ({ after, path }));
+  const secrets: Secret[] = [];
+  for (const [{ path }, text] of textsOf(git, files))
+    secrets.push(...(await findSecrets(path, text)).map(({ line, kind }) => ({ path, line, kind })));
+  return secrets;
+}
+
 /** Reads many files with few processes, and few of them at a time. Binary ones are left out. */
 function* textsOf<File extends { after: string }>(git: Git, files: File[]): Generator<[File, string]> {
   const catFile = (flag: string, some: File[]) =>

@@ -1,7 +1,8 @@
+import { readFileSync } from 'node:fs';
 import { structured } from '../support/model.js';
 import { builds, CONFIGURED, dispatches, EMPTY_TOTAL, EMPTY_TOTAL_FIX, moduleOf, team } from '../support/team.js';
+import { CLI } from '../support/tools.js';
 import { createWorld } from '../support/world.js';
-import { readFileSync } from 'node:fs';
 
 const world = createWorld();
 afterAll(world.close);
@@ -131,4 +132,26 @@ test("feature resolves a finding, and closes on the project's own checklist", as
     { system: expect.stringContaining('One tenant cannot'), all: expect.stringMatching(/pass 3/) },
   ]);
   expect(project.git('show', `${branch}:total.mjs`)).toContain(', 0)');
+});
+
+test('a review from a folder inside the project covers the whole, and a conflict that is left in a file blocks', async () => {
+  const project = await world.project({
+    pipeline: '',
+    files: { ...CONFIGURED, 'docs/notes.txt': 'one' },
+    model: team(),
+  });
+  project.git('switch', '--quiet', '--create', 'work');
+  commit(project, { 'docs/notes.txt': 'ours', 'top.txt': 'x' });
+  project.git('switch', '--quiet', 'main');
+  commit(project, { 'docs/notes.txt': 'theirs' });
+  project.git('switch', '--quiet', 'work');
+  expect(() => project.git('merge', '--quiet', 'main')).toThrow('git merge');
+  const options = { cwd: `${project.dir}/docs`, env: project.env };
+  const { code, stdout } = await world.launch(process.execPath, [CLI, 'run', 'review-changes'], options).done;
+  expect([code, stdout]).toEqual([
+    1,
+    expect.stringMatching(
+      /2 files differ[^]*Block\nChecks: passed.*\n- F1 blocker: docs\/notes.txt:1 A merge conflict/,
+    ),
+  ]);
 });

@@ -87,6 +87,11 @@ test('sdd researches, asks, redesigns one task from clean files, and lists what 
     ...['asks', 'python', 'redone'].flatMap((name) => Object.keys(moduleOf(name))),
   ]);
   expect(pulls()).toMatchObject([
-    { title: 'Add modules', body: expect.stringMatching(/It has no type hints[^]*Waived[^]*A number will do/) },
+    {
+      title: 'Add modules',
+      body: expect.stringMatching(
+        /It has no type hints[^]*Waived[^]*spec-review#\d+ of "Add redone".*A number will do.*\n.*It exports a number/,
+      ),
+    },
   ]);
 });

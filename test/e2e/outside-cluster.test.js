@@ -1,23 +1,9 @@
-import getPort from 'get-port';
+import { createCluster } from '../support/fleet.js';
 import { until, writeFiles } from '../support/scratch.js';
-import { command, createWorld, gate } from '../support/world.js';
+import { command, gate } from '../support/world.js';
 
-const address = `127.0.0.1:${await getPort({ host: '127.0.0.1' })}`;
-const world = createWorld({ TEMPORAL_ADDRESS: address });
-
-beforeAll(async () => {
-  const settings = ['limit.historyCount.suggestContinueAsNew=40', 'history.transferProcessorMaxPollRPS=1000'];
-  const flags = [
-    '--ip',
-    '127.0.0.1',
-    '--port',
-    address.split(':')[1],
-    '--headless',
-    ...settings.flatMap((each) => ['--dynamic-config-value', each]),
-  ];
-  const server = world.launch('temporal', ['server', 'start-dev', ...flags]);
-  await until(() => server.output.stdout.includes('Server:'));
-});
+const world = await createCluster('limit.historyCount.suggestContinueAsNew=40');
+const address = world.env.TEMPORAL_ADDRESS;
 afterAll(world.close);
 
 async function startWorker() {

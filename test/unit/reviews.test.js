@@ -68,10 +68,24 @@ test.each([
 test.each([
   [{ fix: { resolution: 'fixed' }, proof: { status: 'passed' } }, 'fixed', 'approve'],
   [{ fix: { resolution: 'fixed' }, proof: { status: 'waived' } }, 'open', 'request_changes'],
+  [
+    { fix: { resolution: 'fixed' }, proof: { status: 'passed', pins: [{ lines: ['import a', 'assert(a)'] }] } },
+    'fixed',
+    'approve',
+  ],
+  [
+    { fix: { resolution: 'fixed' }, proof: { status: 'passed', pins: [{ lines: ['assert(b)'] }] } },
+    'open',
+    'request_changes',
+  ],
   [{ fix: { resolution: 'fixed' } }, 'open', 'request_changes'],
   [{ fix: { resolution: 'documented' } }, 'documented', 'request_changes'],
 ])('the resolution %j is logged as %s', (stages, status, outcome) => {
-  const findings = withResolutions(mergeAccounts([account('qa')]), [{ item: { id: 'F1' }, ...stages }]);
+  const findings = withResolutions(
+    mergeAccounts([account('qa')]),
+    [{ item: { id: 'F1' }, ...stages }],
+    () => 'assert(a)',
+  );
   expect([findings[0].status, verdictOn(findings, 'passed').outcome]).toEqual([status, outcome]);
 });
 

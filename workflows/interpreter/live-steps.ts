@@ -93,13 +93,14 @@ export function flatten(frames: Results[]): Map<string, Result> {
 
 export const finalResults = (program: Program, { main }: RunState) => flatten([resultsOf(mainStage(program), main)]);
 
-export function waiversIn(frames: Results[]): Waiver[] {
+export function waiversIn(frames: Results[], item?: Digest): Waiver[] {
   return frames
     .flatMap((results) => Object.values(results))
     .flatMap((result) =>
       result.status === 'waived'
-        ? [result.step, ...unfinishedIn(result)].map((step) => ({ step, gate: result.waivedBy }))
-        : waiversIn(nestedResults(result)),
+        ? [result.step, ...unfinishedIn(result)].map((step) => ({ step, gate: result.waivedBy, item }))
+        : (result.items?.flatMap((each) => waiversIn([each.results], each.item)) ??
+          waiversIn(nestedResults(result), item)),
     );
 }
 

@@ -20,6 +20,11 @@ export function transition(program: Program, state: RunState, event: RunEvent): 
   switch (event.type) {
     case 'report':
       return afterReport(program, state, event.report, event.at);
+    case 'placed': {
+      const { [event.name]: _, ...others } = state.workspace.spaces ?? {};
+      const spaces = event.space ? { ...others, [event.name]: event.space } : others;
+      return { ...state, workspace: { ...state.workspace, spaces } };
+    }
     case 'cancel':
       return { ...state, halt: { status: 'cancelled', drain: false } };
     case 'pause':

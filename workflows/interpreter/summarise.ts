@@ -1,3 +1,4 @@
+import { MAIN_SPACE } from '../../src/program/fleet.ts';
 import type { Opening } from '../../src/program/messages.ts';
 import { own } from '../../src/program/own.ts';
 import { stagesOf, type Program, type Stage } from '../../src/program/program.ts';
@@ -30,6 +31,8 @@ export function summarise(program: Program, state: RunState, { openings, closed 
     const isWaiting = isHeld || gates.some((gate) => gate.id === id);
     for (const name of within) if (isWaiting || !busy.has(name)) busy.set(name, isWaiting ? 'waiting' : 'running');
   }
+  const { queue, pool, spaces = {} } = state.workspace;
+  const host = spaces[MAIN_SPACE]?.holder?.host;
   const statusOf = (name: string) => busy.get(name) ?? known.get(name)?.status ?? 'pending';
   return {
     version: 1,
@@ -52,6 +55,7 @@ export function summarise(program: Program, state: RunState, { openings, closed 
           return data ? { stage: name, data } : [];
         })
       : undefined,
+    worker: { queue, pool: standing.map(({ node }) => node.kind !== 'gate' && node.queue).find(Boolean) || pool, host },
     spend: state.spend,
     budgetUsd: state.budget?.usd,
     waivers: waiversIn([results]).map(({ step }) => step),

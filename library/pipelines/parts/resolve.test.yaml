@@ -29,14 +29,10 @@ cases:
     stages: { proof: unconfirmed }
     expect: { path: [fix, checks, proof], waivers: [proof] }
 
-  - name: failing checks go back twice, and a person may allow more
-    stages: { checks: [fail, fail, fail, pass], checks/repairs: retry }
-    expect: { path: [fix, checks, fix, checks, fix, checks, checks/repairs, fix, checks, proof] }
+  - name: failing checks go back twice, and the fix is then not confirmed
+    stages: { checks: fail }
+    expect: { path: [fix, checks, fix, checks, fix, checks], waivers: [checks] }
 
-  - name: a fix whose checks were waived is not confirmed
-    stages: { checks: fail, checks/repairs: waive }
-    expect: { path: [fix, checks, fix, checks, fix, checks, checks/repairs], waivers: [checks] }
-
-  - name: a person may give up
-    stages: { checks: fail, checks/repairs: abort }
-    expect: { result: failed }
+  - name: a fixer is not sent back for checks that failed before it
+    variables: { checks_were: fail }
+    expect: { path: [fix] }

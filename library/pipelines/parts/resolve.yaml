@@ -3,15 +3,16 @@ description: Takes a review's findings one at a time. A fix needs a test that fa
 
 variables:
   findings: null
+  checks_were: pass # where they failed already, no fix can be checked
 
 stages:
   - name: each
     type: for_each
     items: '{findings}'
     concurrency: 1
+    # Once either is spent, the log has the finding as open.
     loops:
-      repairs: 2
-      # The log then has the finding as open.
+      repairs: { max: 2, exhausted: continue }
       proofs: { max: 1, exhausted: continue }
     stages:
       - name: fix
@@ -21,7 +22,7 @@ stages:
 
           {item}
 
-          See first whether it is true of the code as it is now. Then do one of these:
+          See first whether it is true of the code as it is now. Keep the fixes and tests of earlier findings. Then do one of these:
 
           - "fixed": write a test that fails because of it, in a file apart from the fix, and mend its cause. The engine will run
             that test without your fix, and it must fail there.
@@ -32,7 +33,7 @@ stages:
       - name: checks
         type: command
         check: all
-        when: fix.resolution != open
+        when: [fix.resolution != open, checks_were == pass]
         on:
           fail: { goto: fix, loop: repairs, conversation: continue }
 

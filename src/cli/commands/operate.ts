@@ -1,4 +1,4 @@
-import { engineStatus, runWorker, startEngine, stopEmbeddedEngine, type EngineStatus } from '../../runs/operate.ts';
+import { engineStatus, startEngine, stopEmbeddedEngine, type EngineStatus } from '../../runs/operate.ts';
 import { connect, type Reporting } from '../options.ts';
 import { inert, printJson, stdout } from '../terminal.ts';
 
@@ -29,5 +29,3 @@ export async function stop({ json }: Reporting) {
     'The engine has stopped. Open runs go on when it next starts; a working step waits ten minutes for that.';
   return stdout.line(stopped ? kept : 'The engine was not running.');
 }
-
-export const worker = async () => runWorker(await connect());

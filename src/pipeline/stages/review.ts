@@ -16,7 +16,7 @@ export const readChanges = stageType(
   },
   (stage, { at }, compilation) => ({
     outcomes: ['pass', 'fail'],
-    outputs: ['files', 'patch', 'base'],
+    outputs: ['files', 'patch', 'base', 'findings'],
     mentions: [],
     build(scope) {
       const spec: ChangesSpec = {

@@ -36,9 +36,10 @@ const textOr = (text: string | undefined, at: At, scope: StageScope) =>
   scope.prose(text ?? (scope.isVariable('task') ? '{task}' : '{pipeline_name}'), at);
 
 export const commit = stageType(
-  { message: filled.optional(), requires: list(filled).default([]) },
+  { message: filled.optional(), requires: list(filled).default([]), allow_empty: flag.default(true) },
   (stage, { at, around }, compilation) => ({
     ...SHIPPING,
+    outcomes: [...(SHIPPING.outcomes ?? []), ...(stage.allow_empty ? [] : ['empty'])],
     outputs: ['commit', 'parent', 'branch'],
     build(scope) {
       // The file that includes this one cannot see that it commits.
@@ -46,7 +47,12 @@ export const commit = stageType(
         at.in('type').error('An included pipeline that commits cannot run beside other work.');
       const requires = checkRequires(stage.requires, at.in('requires'), scope);
       return action(
-        { kind: 'commit', message: textOr(stage.message, at.in('message'), scope), requires },
+        {
+          kind: 'commit',
+          message: textOr(stage.message, at.in('message'), scope),
+          requires,
+          allowEmpty: stage.allow_empty,
+        },
         scope,
         compilation,
       );

@@ -18,6 +18,7 @@ const commonShape = {
   when: list(filled).optional(),
   on: routesSchema.default({}),
   post: flag.default(false),
+  queue: name.optional(),
   show: flag.default(false),
   variables: variablesSchema.default({}),
 };

@@ -1,0 +1,50 @@
+import { once } from 'node:events';
+import { checkNamespace, registerSearchAttributes } from '../engine/client.ts';
+import { runOutsideWorker, type WorkerSettings } from '../engine/outside-worker.ts';
+import { outsideTarget } from '../engine/target.ts';
+import { openFleet } from '../fleet/fleet.ts';
+import { UsageError } from '../program/errors.ts';
+import { DEFAULT_POOL } from '../program/fleet.ts';
+import { fileStore } from '../store/file-store.ts';
+import type { Session } from './session.ts';
+
+const NO_REMOTE = 'Set GATEWALK_REMOTE to a git remote that the workers share.';
+
+/** Serves runs on an outside cluster. SIGINT or SIGTERM drains it, and a second one ends it at once. */
+export async function runWorker({ home, env, cluster, environments, notify }: Session, settings: WorkerSettings) {
+  if (!cluster.isOutside)
+    throw new UsageError('A worker joins an outside cluster: set TEMPORAL_ADDRESS. The embedded engine has its own.');
+  const fleet = env.GATEWALK_REMOTE ? openFleet(home, env.GATEWALK_REMOTE, env, { transcripts: false }) : undefined;
+  if (!fleet && (settings.pools.length > 0 || settings.transcripts))
+    throw new UsageError(`--queue and --transcripts are for a fleet. ${NO_REMOTE}`);
+  const pools = settings.pools.length > 0 ? settings.pools : [DEFAULT_POOL];
+  await Promise.all([cluster.call(registerSearchAttributes), fleet?.remote.list('HEAD')]);
+
+  const signalled = () => Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
+  const stop = signalled().then(() => {
+    notify('Taking no new work, and waiting for the steps that are working. Another signal stops at once.');
+    void signalled().then(() => process.exit(1));
+  });
+  await runOutsideWorker(
+    { ...settings, pools },
+    {
+      target: await outsideTarget(env),
+      queue: home.queue,
+      fleet,
+      dependencies: {
+        store: fileStore(home.dir),
+        environments,
+        trustsSignals: true,
+        engineEnv: { ...env, GATEWALK_HOME: home.dir },
+      },
+      ping: () => cluster.call(checkNamespace),
+      onReady: () =>
+        notify(
+          fleet
+            ? `The worker is polling ${pools.join(', ')}, with ${settings.slots} slots.`
+            : `The worker is polling for the runs of ${home.dir} alone. ${NO_REMOTE}`,
+        ),
+      stop,
+    },
+  );
+}
