@@ -7,5 +7,5 @@ export interface Dependencies {
   /** True on an outside cluster, whose own access control decides who may answer a gate. */
   trustsSignals: boolean;
   /** What a `gatewalk` command that a step starts needs, to reach this same engine. */
-  engineEnv: Environment;
+  engineEnv: Environment & { GATEWALK_HOME: string };
 }

@@ -11,6 +11,7 @@ import { announce, deliver, reportProgress } from './notices.ts';
 import { runProcessStep, type Work } from './process-step.ts';
 import { agentWork } from './run-agent.ts';
 import { commandWork } from './run-command.ts';
+import { startScheduled } from './schedules.ts';
 
 export type Activities = ReturnType<typeof createActivities>;
 
@@ -58,6 +59,7 @@ export function createActivities(dependencies: Dependencies, around?: Around) {
     deliver: bind(deliver),
     mayProceed: bind(mayProceed),
     close: bind(close),
+    startScheduled: (turn: Parameters<typeof startScheduled>[1]) => quietly(startScheduled(dependencies, turn)),
   };
 }
 

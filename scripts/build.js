@@ -77,6 +77,7 @@ async function buildWorkflow() {
 await rm('dist', { recursive: true, force: true });
 await mkdir('dist');
 const [, ...builds] = await Promise.all([buildWorkflow(), buildCli(), buildBackground(), buildWorker(), buildPage()]);
+await writeFile('dist/built-at', String(Date.now()));
 const inputs = builds.flatMap(({ metafile }) => Object.keys(metafile.inputs));
 const bundled = new Set(inputs.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []));
 await writeFile('dist/THIRD-PARTY-LICENSES.txt', (await Promise.all([...bundled].map(licenceOf))).join('\n\n'));

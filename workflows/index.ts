@@ -33,6 +33,7 @@ import { createPlacement } from './placement.ts';
 import { createPublisher } from './publisher.ts';
 
 export { gatewalkNotice } from './notices.ts';
+export { gatewalkScheduled } from './scheduled.ts';
 
 /** One run. It decides nothing itself: it feeds events to the interpreter and carries out what that wants. */
 export async function gatewalk(input: RunInput): Promise<RunSummary> {

@@ -21,6 +21,8 @@ const preview = () => import('./commands/preview.ts');
 const look = () => import('./commands/look.ts');
 const control = () => import('./commands/control.ts');
 const work = () => import('./commands/work.ts');
+const login = () => import('./commands/login.ts');
+const schedule = () => import('./commands/schedule.ts');
 const operate = () => import('./commands/operate.ts');
 
 function dollars(given: string) {
@@ -61,8 +63,8 @@ export function commandLine() {
     onRun(usage, description)
       .option('--feedback <text>', 'words for the next agent')
       .option('--gate <id>', 'which gate, when several are open');
-  const onPipeline = (usage: string, description: string) =>
-    add(usage, description)
+  const onPipeline = (usage: string, description: string, parent = program) =>
+    add(usage, description, parent)
       .option('-f, --file <file>', "the pipeline's file, in place of its name")
       .option('-d, --project-dir <dir>', 'where the stages work (default: here)')
       .option('-p, --project <name>', "the project's name (default: its folder's)")
@@ -200,6 +202,17 @@ export function commandLine() {
   add('start', 'start it', engine).action(lazy(operate, 'start'));
   add('stop', 'stop it; open runs are kept', engine).action(lazy(operate, 'stop'));
   add('status', 'show its address and processes', engine).action(lazy(operate, 'status'));
+  add('install', 'have it start at each login', engine).action(lazy(login, 'install'));
+  add('uninstall', 'undo that', engine).action(lazy(login, 'uninstall'));
+  const schedules = program.command('schedule').description('start pipelines at set times');
+  onPipeline('add [name] [pipeline] [task...]', 'add a schedule', schedules)
+    .addOption(new Option('--every <duration>', 'such as 6h').argParser(duration).conflicts('cron'))
+    .option('--cron <fields>', 'such as "0 3 * * 1-5", in this machine\'s time zone')
+    .option('--overlap', 'start a run even if the last one has not ended')
+    .action(lazy(schedule, 'add'));
+  add('list', 'list them, with their next times and last runs', schedules).action(lazy(schedule, 'list'));
+  add('remove <name>', 'remove one', schedules).action(lazy(schedule, 'remove'));
+  schedules.command('turn <name> <time>', { hidden: true }).action(lazy(schedule, 'turn'));
   program
     .command('worker')
     .description('serve runs on the cluster at TEMPORAL_ADDRESS')

@@ -7,6 +7,7 @@ import { msToTs } from '@temporalio/common';
 import { savedEnvironments, sweepEnvironments } from '../store/environments.ts';
 import { fileStore } from '../store/file-store.ts';
 import { openHome, type Home } from '../store/home.ts';
+import { scheduleStore } from '../store/schedules.ts';
 import { createClient, explain } from './client.ts';
 import type { Cluster } from './cluster.ts';
 import { enginePaths, NAMESPACE } from './engine-files.ts';
@@ -70,7 +71,8 @@ async function untilIdle({ workflow }: Client, home: Home, idleMs: number, pageU
       .count(`TaskQueue = '${home.queue}' AND ExecutionStatus = 'Running'`)
       .catch(() => undefined);
     const usedAt = (await stat(enginePaths(home.dir).used).catch(() => undefined))?.mtimeMs ?? 0;
-    busyAt = open?.count === 0 ? Math.max(busyAt, usedAt, pageUsedAt()) : Date.now();
+    const isIdle = open?.count === 0 && (await scheduleStore(home.dir).names()).length === 0;
+    busyAt = isIdle ? Math.max(busyAt, usedAt, pageUsedAt()) : Date.now();
   }
   await sweepEnvironments(home.dir, idleMs);
 }

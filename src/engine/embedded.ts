@@ -8,12 +8,14 @@ import { identify, isAlive, terminate } from '../shim/processes.ts';
 import type { Environment } from '../store/environments.ts';
 import { ifMissing } from '../store/files.ts';
 import { builtFile } from '../store/package.ts';
+import { BUILD, isNewer } from './build.ts';
 import { engineOwner, enginePaths, readEngineState, writeEngineState, type EngineState } from './engine-files.ts';
 import { USUAL_PORT } from './server.ts';
 import type { SupervisorOptions } from './supervisor.ts';
 import { provideTemporal } from './temporal-binary.ts';
 
 const START_TIMEOUT_MS = 60_000;
+const STOP_TIMEOUT_MS = 10_000;
 const MAX_LOG_BYTES = 10 * 2 ** 20;
 
 /** The engine's state, if it is up. */
@@ -26,7 +28,7 @@ export async function runningEngine(home: string): Promise<EngineState | undefin
 export class EngineStoppedError extends Error {}
 
 /**
- * Starts the engine unless it is up or on its way, and waits until it is ready.
+ * Starts the engine unless it is up or on its way, and waits until it is ready. An older one is replaced.
  * With `unlessStopped`, it does so only after a crash, and throws `EngineStoppedError` if a person stopped it.
  */
 export async function ensureEngine(
@@ -42,6 +44,11 @@ export async function ensureEngine(
   let starts = 0;
   for (let waited = 0; waited < START_TIMEOUT_MS; waited += 20, await sleep(20)) {
     const running = await runningEngine(home);
+    if (running && !unlessStopped && isNewer(BUILD, running.build)) {
+      notify('Replacing an older engine. Working steps go on.');
+      await terminate([running.supervisor], STOP_TIMEOUT_MS);
+      continue;
+    }
     if (running && running.supervisor.pid === ours?.pid && running.port !== USUAL_PORT && !env.GATEWALK_PORT) {
       notify(`Port ${USUAL_PORT} is busy, so the engine took ${running.port}.`);
     }
@@ -85,7 +92,7 @@ async function spawnSupervisor(options: SupervisorOptions, { PATH, HOME }: Envir
 /** Returns whether there was anything to stop. Working steps go on under their shims. */
 export async function stopEngine(home: string): Promise<boolean> {
   const owner = await engineOwner(home);
-  if (owner) await terminate([owner], 10_000);
+  if (owner) await terminate([owner], STOP_TIMEOUT_MS);
   const state = await readEngineState(home);
   // Another command may have started it again by now.
   if (!state || isAlive(state.supervisor)) return owner !== undefined;

@@ -3,6 +3,7 @@ import writeFileAtomic from 'write-file-atomic';
 import type { ProcessId } from '../shim/process-table.ts';
 import { identify, isAlive } from '../shim/processes.ts';
 import { latestClaim, readJson, takeOver } from '../store/files.ts';
+import type { Build } from './build.ts';
 import type { WebDoor } from './web-port.ts';
 
 export const NAMESPACE = 'gatewalk';
@@ -26,6 +27,7 @@ export function enginePaths(home: string) {
 export interface EngineState {
   version: 1;
   phase: 'starting' | 'ready' | 'stopping' | 'stopped';
+  build: Build;
   supervisor: ProcessId;
   server?: ProcessId;
   worker?: ProcessId;

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { GatewalkError, messageOf } from '../program/errors.ts';
 import { identify, terminate } from '../shim/processes.ts';
 import { builtFile } from '../store/package.ts';
+import { BUILD } from './build.ts';
 import { claimEngine, enginePaths, readEngineState, writeEngineState, type EngineState } from './engine-files.ts';
 import { adoptDatabase, choosePorts, HOST, spawnServer } from './server.ts';
 import type { TemporalBinary } from './temporal-binary.ts';
@@ -48,7 +49,7 @@ export async function superviseEngine(options: SupervisorOptions, stopRequested:
   const crashed = await readEngineState(home);
   await terminate([crashed?.worker ?? [], crashed?.server ?? []].flat(), 0);
 
-  let state: EngineState = { version: 1, phase: 'starting', supervisor };
+  let state: EngineState = { version: 1, phase: 'starting', build: BUILD, supervisor };
   const update = (change: Partial<EngineState>) => writeEngineState(home, (state = { ...state, ...change }));
   const stop = stopRequested.then(() => 'stop' as const);
   let failures = 0;

@@ -14,6 +14,7 @@ import type {
 } from './state.ts';
 
 export const WORKFLOW_TYPE = 'gatewalk';
+export const SCHEDULED_WORKFLOW_TYPE = 'gatewalkScheduled';
 export const ANSWER_SIGNAL = 'answer';
 export const PAUSE_SIGNAL = 'pause';
 export const PROCEED_SIGNAL = 'proceed';

@@ -1,9 +1,8 @@
 import { userInfo } from 'node:os';
 import { GatewalkError, UsageError } from '../program/errors.ts';
 import { ANSWER_SIGNAL } from '../program/messages.ts';
-import { descendsFrom } from '../shim/processes.ts';
 import { suggest } from '../templates/suggest.ts';
-import { CONFIRM_MS, signalRun } from './control.ts';
+import { CONFIRM_MS, refuseOwnStep, signalRun } from './control.ts';
 import type { Session } from './session.ts';
 import { viewRun, waitForRun, type GateView, type RunView } from './view.ts';
 
@@ -59,8 +58,7 @@ export async function issueAnswer(
 
 /** Who is deciding something for a run, and where. A step of that run may not. */
 export function authorOf({ via }: Session, id: string) {
-  if (descendsFrom(`GATEWALK_RUN=${id}`))
-    throw new UsageError("A step cannot answer its own run's gates, or steer it.");
+  refuseOwnStep(id);
   return { by: whoAmI(), via };
 }
 

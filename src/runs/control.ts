@@ -1,16 +1,28 @@
 import { wantedCalls } from '../../workflows/interpreter/run.ts';
-import { GatewalkError } from '../program/errors.ts';
+import { GatewalkError, UsageError } from '../program/errors.ts';
 import { PAUSE_SIGNAL, PROCEED_SIGNAL, STATE_QUERY } from '../program/messages.ts';
 import type { Program } from '../program/program.ts';
 import type { RunState } from '../program/state.ts';
 import { isLive } from '../program/summary.ts';
 import { stopLaunches } from '../shim/launcher.ts';
+import { descendsFrom } from '../shim/processes.ts';
 import { isNamed, type Execution } from './executions.ts';
 import type { Session } from './session.ts';
 import { requireExecution, viewRun, waitForRun, type RunView } from './view.ts';
 
 /** Long enough for a worker that has just died to be replaced. */
 export const CONFIRM_MS = 30_000;
+
+export function refuseOwnStep(id: string) {
+  if (descendsFrom(`GATEWALK_RUN=${id}`))
+    throw new UsageError("A step cannot answer its own run's gates, steer it, or stop or resume it.");
+}
+
+/** For whoever asked for a pause or a cancel, and has to be told if the run ended first. */
+export function requireHalted(view: RunView, wanted: 'paused' | 'cancelled') {
+  if ((view.halting ?? view.status) === wanted) return view;
+  throw new GatewalkError(`Run ${view.id} has already ended: it is ${view.status}.`);
+}
 
 /** A run that has closed in the meantime is no error: the caller looks at what it came to. */
 function ifClosed(error: unknown) {
@@ -33,6 +45,7 @@ async function confirm(session: Session, id: string, test: (view: RunView) => bo
 
 /** Working steps finish first, unless `now`. It returns once the run is paused, or is only waiting for them. */
 export async function pauseRun(session: Session, id: string, { now }: { now: boolean }): Promise<RunView> {
+  refuseOwnStep(id);
   await signalRun(session, id, PAUSE_SIGNAL, { now });
   return confirm(session, id, ({ halting }) => !now && halting !== undefined);
 }
@@ -51,6 +64,7 @@ export async function callOffPause(session: Session, id: string) {
 
 /** It returns once no process of the run is left. */
 export async function cancelRun(session: Session, id: string): Promise<RunView> {
+  refuseOwnStep(id);
   const execution = await requireExecution(session, id);
   if (isLive(execution.summary.status)) {
     await session.cluster.call((client) => client.workflow.getHandle(id).cancel()).catch(ifClosed);

@@ -8,7 +8,7 @@ import type { Site } from '../program/site.ts';
 import type { RunContext } from '../program/specs.ts';
 import { namesIn } from '../program/state.ts';
 import { isLive } from '../program/summary.ts';
-import { callOffPause, closedState } from './control.ts';
+import { callOffPause, closedState, refuseOwnStep } from './control.ts';
 import { execute, requireRuntime } from './execute.ts';
 import type { Session } from './session.ts';
 import { compileOrThrow, freeze } from './start.ts';
@@ -30,6 +30,7 @@ export interface ResumeOptions {
 /** Starts a closed run again where it stood. A live or passed run is left alone, so any number of resumes is safe. */
 export async function resumeRun(session: Session, id: string, options: ResumeOptions = {}): Promise<void> {
   const { from, reload } = options;
+  refuseOwnStep(id);
   await callOffPause(session, id);
   const execution = await requireExecution(session, id);
   const { status } = execution.summary;

@@ -164,6 +164,13 @@ test("a step cannot answer its own run's gates", async () => {
   expect((await project.json('status', id)).status).toBe('waiting');
 });
 
+test('nor can it pause, cancel or resume its own run', async () => {
+  const sneak = 'for verb in pause cancel resume; do node "$CLI" $verb $GATEWALK_RUN || echo $? >> codes; done';
+  const project = await world.project({ pipeline: { stages: [command('sneak', sneak)] }, env: { CLI } });
+  expect((await project.run()).status).toBe('passed');
+  expect(project.lines('codes')).toEqual(['2', '2', '2']);
+});
+
 describe('through Temporal itself', () => {
   test('only a signal that the owner issued opens a gate', async () => {
     const [{ project, id }, other] = [await atGate(), await atGate()];

@@ -285,7 +285,7 @@ test('an agent that is a step of a run can read it, but can neither answer nor s
   await until(() => project.requests.length > calls.length);
   const [status, ...refusals] = project.requests.slice(1).map(({ last }) => last);
   expect(status).toContain('It is a human gate');
-  for (const refusal of refusals) expect(refusal).toContain("A step cannot answer its own run's gates, or steer it.");
+  for (const refusal of refusals) expect(refusal).toContain("A step cannot answer its own run's gates");
   expect((await project.json('status', id)).gates).toHaveLength(1);
   expect((await project.gw('logs', id)).stdout).not.toContain('steered by');
 });

@@ -27,9 +27,11 @@ function fromConda(name, packageName) {
   return join(prefix, 'bin', name);
 }
 
+const PROGRAMS = { git: 'git', tmux: 'tmux', ps: 'procps-ng', 'docker-compose': 'docker-compose' };
+
 mkdirSync(TOOLS, { recursive: true });
 link('node', process.execPath);
-for (const [name, packageName] of Object.entries({ git: 'git', tmux: 'tmux', ps: 'procps-ng' })) {
+for (const [name, packageName] of Object.entries(PROGRAMS)) {
   link(name, which.sync(name, { nothrow: true }) ?? fromConda(name, packageName));
 }
 

@@ -1,6 +1,6 @@
-import { GatewalkError, UsageError } from '../../program/errors.ts';
+import { UsageError } from '../../program/errors.ts';
 import { answerGate } from '../../runs/answer.ts';
-import { cancelRun, pauseRun } from '../../runs/control.ts';
+import { cancelRun, pauseRun, requireHalted } from '../../runs/control.ts';
 import { LIVE_RUN, UNFINISHED_RUN, WAITING_RUN } from '../../runs/select.ts';
 import { steerRun } from '../../runs/steer.ts';
 import type { RunView } from '../../runs/view.ts';
@@ -54,8 +54,7 @@ export async function cancel(prefix: string | undefined, options: RunChoice) {
 }
 
 function report(view: RunView, wanted: 'paused' | 'cancelled', { json }: RunChoice) {
-  if ((view.halting ?? view.status) !== wanted)
-    throw new GatewalkError(`Run ${view.id} has already ended: it is ${view.status}.`);
+  requireHalted(view, wanted);
   if (json) printJson(view);
   else printOutcome(stdout, view);
 }

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { GatewalkError } from '../../program/errors.ts';
-import { cancelRun, pauseRun } from '../../runs/control.ts';
+import { cancelRun, pauseRun, requireHalted } from '../../runs/control.ts';
 import { ANY_RUN, LIVE_RUN, selectRun, UNFINISHED_RUN } from '../../runs/select.ts';
 import { steerRun } from '../../runs/steer.ts';
 import { viewRun, type RunView } from '../../runs/view.ts';
@@ -95,10 +95,7 @@ export const steer = tool({
   },
 });
 
-function halted(view: RunView, wanted: 'paused' | 'cancelled') {
-  if ((view.halting ?? view.status) === wanted) return describeRun(view);
-  throw new GatewalkError(`Run ${view.id} has already ended: it is ${view.status}.`);
-}
+const halted = (view: RunView, wanted: 'paused' | 'cancelled') => describeRun(requireHalted(view, wanted));
 
 export const pause = tool({
   name: 'pause',

@@ -1,0 +1,14 @@
+import { readFileSync } from 'node:fs';
+import { builtFile, VERSION } from '../store/package.ts';
+
+export interface Build {
+  version: string;
+  builtAt: number;
+}
+
+/** Read as the process starts: an upgrade may replace the files under it. */
+export const BUILD: Build = { version: VERSION, builtAt: Number(readFileSync(builtFile('built-at'), 'utf8')) };
+
+/** Strictly, so that two installations never take turns at replacing each other's engine. */
+export const isNewer = (ours: Build, theirs: Build) =>
+  (ours.version.localeCompare(theirs.version, 'en', { numeric: true }) || ours.builtAt - theirs.builtAt) > 0;
