@@ -42,13 +42,25 @@ export async function createOnce(path: string, text: string): Promise<boolean> {
   }
 }
 
-/** The value kept at `path`, made on first use. Callers that race all get the same one. */
-export async function once<T>(path: string, make: () => T | Promise<T>): Promise<T> {
-  const kept = await readJson<T>(path);
-  if (kept !== undefined) return kept;
-  const value = await make();
-  return (await createOnce(path, JSON.stringify(value))) ? value : ((await readJson<T>(path)) ?? value);
+const turns = new Map<string, Promise<unknown>>();
+
+/** Callers in this process take turns at a path. An attempt that Temporal has given up on may be at work beside its successor. */
+export function inTurn<T>(path: string, work: () => Promise<T>): Promise<T> {
+  const turn = (turns.get(path) ?? Promise.resolve())
+    .then(work, work)
+    .finally(() => turns.get(path) === turn && turns.delete(path));
+  turns.set(path, turn);
+  return turn;
 }
+
+/** The value kept at `path`, made on first use. Callers that race all get the same one. */
+export const once = <T>(path: string, make: () => T | Promise<T>): Promise<T> =>
+  inTurn(path, async () => {
+    const kept = await readJson<T>(path);
+    if (kept !== undefined) return kept;
+    const value = await make();
+    return (await createOnce(path, JSON.stringify(value))) ? value : ((await readJson<T>(path)) ?? value);
+  });
 
 export async function latestClaim<T>(dir: string) {
   const number = await highestNumberIn(dir);
