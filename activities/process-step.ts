@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { Context } from '@temporalio/activity';
 import { GatewalkError, messageOf } from '../src/program/errors.ts';
 import type { Ending, Outcome, Report, StepCall } from '../src/program/messages.ts';
@@ -7,6 +7,7 @@ import type { Spec, StepData } from '../src/program/specs.ts';
 import type { Cause } from '../src/program/state.ts';
 import { createLauncher, launchDir, readClaim, stopLaunches } from '../src/shim/launcher.ts';
 import type { Exit, Job } from '../src/shim/protocol.ts';
+import { fullDisk, isNoSpace } from '../src/store/disk.ts';
 import { once } from '../src/store/files.ts';
 import type { RunStore } from '../src/store/store.ts';
 import { GitError } from '../src/workspace/git.ts';
@@ -53,8 +54,26 @@ export const faultFrom = (store: RunStore, error: unknown) =>
   fault(
     store,
     error instanceof GatewalkError && !(error instanceof GitError) ? 'unusable' : 'blocked',
-    messageOf(error),
+    isNoSpace(error) ? `The disk is full: ${messageOf(error)}` : messageOf(error),
   );
+
+const lackOfRoom = ({ manifest, store, cwd }: StepContext) =>
+  fullDisk(dirname(store.stepDir('')), manifest.projectDir, cwd);
+
+/** Nothing new starts on a full disk. What has started is still attended, and what has ended is still judged. */
+function requireRoom(step: StepContext) {
+  const problem = lackOfRoom(step);
+  if (problem) throw new Error(problem);
+}
+
+function launcherFor(step: StepContext, letGo: AbortSignal): Attend {
+  const attend = createLauncher(step.dir, step.call.attempt, letGo);
+  return (number, makeJob) =>
+    attend(number, (dir) => {
+      requireRoom(step);
+      return makeJob(dir);
+    });
+}
 
 /** What all such steps share: heartbeats, the record, and leaving no process behind after an error. */
 export async function runProcessStep<S extends Spec>(
@@ -67,16 +86,18 @@ export async function runProcessStep<S extends Spec>(
   const where = { step: call.id, attempt: call.attempt, stage: call.stage };
   const heartbeat = setInterval(() => activity.heartbeat(), HEARTBEAT_MS);
   let end: StepEnd;
+  let step: StepContext<S> | undefined;
   try {
-    const step = await loadStep<S>(dependencies, call);
+    step = await loadStep<S>(dependencies, call);
     const model = step.spec.kind === 'agent' ? step.spec.model : undefined;
     await store.append({ type: 'step_started', ...where, kind: call.node.kind, label: work.label(step), model });
-    end = await work.run(step, createLauncher(step.dir, call.attempt, activity.cancellationSignal));
+    end = await work.run(step, launcherFor(step, activity.cancellationSignal));
   } catch (error) {
     // A cancelled or timed-out attempt only lets go: another may already be attending the same shim.
     if (activity.cancellationSignal.aborted) await activity.cancelled;
     if (!(error instanceof SupersededError)) await stopLaunches(store.stepDir(call.id), call.attempt);
-    end = { ending: await faultFrom(store, error) };
+    const problem = step && lackOfRoom(step);
+    end = { ending: await (problem ? fault(store, 'blocked', problem) : faultFrom(store, error)) };
   } finally {
     clearInterval(heartbeat);
   }
@@ -100,7 +121,10 @@ export async function launchOnce<Plan extends object>(
   for (let number = 1; ; number++) {
     const dir = launchDir(step.dir, number);
     const attempt = (await readClaim(dir))?.attempt ?? step.call.attempt;
-    const plan = await once(join(step.dir, `plan-${attempt}.json`), () => work.plan());
+    const plan = await once(join(step.dir, `plan-${attempt}.json`), () => {
+      requireRoom(step);
+      return work.plan();
+    });
     if ('end' in plan) return plan.end;
     const launch = await attend(number, () => work.job(plan, dir));
     if (!launch) return { ending: await fault(step.store, 'interrupted', 'It was stopped.') };

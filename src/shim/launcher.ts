@@ -3,7 +3,8 @@ import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createOnce, highestNumberIn, once, readJson } from '../store/files.ts';
+import { isNoSpace } from '../store/disk.ts';
+import { createOnce, highestNumberIn, inTurn, once, readJson } from '../store/files.ts';
 import { isAlive, reap, terminate } from './processes.ts';
 import { LAUNCH_FILES, type Claim, type Exit, type Job, type Order } from './protocol.ts';
 import { keepSpare, takeShim } from './spare.ts';
@@ -62,18 +63,29 @@ export function createLauncher(stepDir: string, attempt: number, letGo: AbortSig
   /** Waits for a launch, starting it if nobody has. Gives nothing if the attempt was stopped before it began. */
   return async function attend(number: number, makeJob: (dir: string) => Promise<Job>): Promise<Launch | undefined> {
     const dir = launchDir(stepDir, number);
-    const isNew = !isStopped() && !(await readClaim(dir));
-    let { exited } = isNew ? await start(dir, makeJob) : { exited: undefined };
+    // Making a job rewrites files that a started one is reading.
+    let { exited } = await inTurn(dir, async () =>
+      isStopped() || (await readClaim(dir)) ? { exited: undefined } : start(dir, makeJob),
+    );
     const claim = await readClaim(dir);
     if (!claim) return undefined;
     while (isAlive(claim.shim)) {
-      await writeFile(join(dir, LAUNCH_FILES.attended), String(Date.now()));
+      await markAttended(dir);
       keepSpare();
       const tick = sleep(POLL_MS, undefined, { signal: letGo });
       await Promise.race([tick, exited?.then(() => (exited = undefined)) ?? tick]);
     }
     return { dir, attempt: claim.attempt, exit: await exitOf(dir, claim) };
   };
+}
+
+/** On a full disk the shim stops its job by itself, and may hold a result that is worth waiting for. */
+async function markAttended(dir: string) {
+  try {
+    await writeFile(join(dir, LAUNCH_FILES.attended), String(Date.now()));
+  } catch (error) {
+    if (!isNoSpace(error)) throw error;
+  }
 }
 
 /** A shim that died left no exit, and may have left its job running. */
