@@ -1,38 +1,24 @@
-// Times `stats` and the MCP server, each against a floor from the same run. Run it with `node bench/stats-and-mcp.js`.
+// Times `stats` and the MCP server, each against a floor from the same run.
 import { appendFileSync, cpSync, symlinkSync } from 'node:fs';
-import { cpus } from 'node:os';
 import { join } from 'node:path';
 import { connectMcp } from '../test/support/mcp-client.js';
 import { until } from '../test/support/scratch.js';
 import { CLI } from '../test/support/tools.js';
 import { agent, command, createWorld, gate } from '../test/support/world.js';
+import { many, median, REPEATS, time, timings } from './measure.js';
 
-const REPEATS = 7;
 const PEAK = 'data:text/javascript,process.on("exit",()=>console.error(process.resourceUsage().maxRSS))';
 const PARSE_ALL = `for (const id of fs.readdirSync('.'))
   for (const line of fs.readFileSync(id + '/record.jsonl', 'utf8').split('\\n')) if (line) JSON.parse(line)`;
 
 const world = createWorld();
-const repeated = (count, make) => Array.from({ length: count }, (_, index) => make(index));
-const report = (measure, ms, floor, floorMs) =>
-  console.log(`| ${measure} | ${Math.round(ms)} ms | ${floor} | ${(ms / floorMs).toFixed(2)}x |`);
-
-/** The median of what the work gives, if that is a number, or else of how long it took. */
-async function medianOf(work) {
-  const samples = [];
-  while (samples.length < REPEATS) {
-    const start = performance.now();
-    const given = await work();
-    samples.push(typeof given === 'number' ? given : performance.now() - start);
-  }
-  return samples.sort((a, b) => a - b)[REPEATS >> 1];
-}
+const { row, print } = timings();
 
 /** Copies of a real run, in a home of their own. */
 async function stats() {
   const review = (index) => agent(`s${index}`, { agent: 'reader', verdicts: { pass: 'VERDICT: PASS' } });
   const project = await world.project({
-    pipeline: { stages: repeated(30, (index) => (index % 5 ? command(`s${index}`, 'true') : review(index))) },
+    pipeline: { stages: many(30, (_, index) => (index % 5 ? command(`s${index}`, 'true') : review(index))) },
     files: { 'agents/reader.md': '---\ntools: Read\n---\nYou read.\n' },
     model: () => 'VERDICT: PASS',
   });
@@ -48,48 +34,42 @@ async function stats() {
       symlinkSync(join(original, 'blobs'), join(copy, 'blobs'));
     }
     const peak = Math.round(Number((await node('--import', PEAK, CLI, 'stats')).stderr) / 1024);
-    const [ms, floorMs] = [await medianOf(() => node(CLI, 'stats')), await medianOf(() => node('-e', PARSE_ALL))];
-    report(`\`stats\`, ${count} runs of 30 steps (${peak} MB)`, ms, 'parsing their records', floorMs);
+    const [ms, floorMs] = [await time(() => node(CLI, 'stats')), await time(() => node('-e', PARSE_ALL))];
+    row(`\`stats\`, ${count} runs of 30 steps (${peak} MB)`, ms, 'parsing their records', floorMs);
   }
 }
 
 async function mcp() {
   const stamp = (index) => command(`s${index}`, 'date +%s%3N >> times');
-  const stages = repeated(REPEATS, (index) => [gate(`g${index}`), stamp(2 * index), stamp(2 * index + 1)]).flat();
+  const stages = many(REPEATS, (_, index) => [gate(`g${index}`), stamp(2 * index), stamp(2 * index + 1)]).flat();
   const project = await world.project({ pipeline: { stages } });
   const { ask, start, client } = await connectMcp(project);
   const run_id = await start();
-  const gaps = [];
-  const toNextStep = await medianOf(async () => {
+  const [waits, gaps] = [[], []];
+  while (waits.length < REPEATS) {
     await ask('wait', { run_id });
     const [seen, sent] = [project.lines('times').length, Date.now()];
     await ask('gate_respond', { run_id, approved: true });
     const [first, second] = await until(() => project.lines('times')[seen + 1] && project.lines('times').slice(seen));
+    waits.push(first - sent);
     gaps.push(second - first);
-    return first - sent;
-  });
-  report(
-    '`gatewalk_gate_respond` to the next process',
-    toNextStep,
-    'one step to the next',
-    await medianOf(() => gaps.pop()),
-  );
+  }
+  row('`gatewalk_gate_respond` to the next process', median(waits), 'one step to the next', median(gaps));
 
   const log = join(world.store, 'runs', run_id, 'steps/s0#1/1/output.log');
-  const logs = () => medianOf(() => ask('logs', { run_id, stage: 's0' }));
+  const logs = () => time(() => ask('logs', { run_id, stage: 's0' }));
   const megabyte = 'a line of the output\n'.repeat(50_000);
   appendFileSync(log, megabyte);
   const small = await logs();
-  repeated(99, () => appendFileSync(log, megabyte));
-  report('`gatewalk_logs`, a log of 100 MB', await logs(), 'a log of 1 MB', small);
+  many(99, () => appendFileSync(log, megabyte));
+  row('`gatewalk_logs`, a log of 100 MB', await logs(), 'a log of 1 MB', small);
   await client.close();
 }
 
 try {
-  console.log(`${cpus().length} cores (${cpus()[0].model}), Node ${process.version}.\n`);
-  console.log('| Measure | Median | Floor | Ratio |\n| --- | --: | --- | --: |');
   await mcp();
   await stats();
+  print();
 } finally {
   await world.close();
 }

@@ -2,7 +2,7 @@ import { createCluster } from '../support/fleet.js';
 import { until, writeFiles } from '../support/scratch.js';
 import { command, gate } from '../support/world.js';
 
-const world = await createCluster('limit.historyCount.suggestContinueAsNew=40');
+const world = await createCluster('--dynamic-config-value', 'limit.historyCount.suggestContinueAsNew=40');
 const address = world.env.TEMPORAL_ADDRESS;
 afterAll(world.close);
 

@@ -9,25 +9,14 @@ import { CLI } from './tools.js';
 import { createWorld } from './world.js';
 
 /** A world whose commands go to a server of its own, as to an outside cluster. */
-export async function createCluster(...settings) {
+export async function createCluster(...more) {
   const port = await getPort({ host: '127.0.0.1' });
   const world = createWorld({ TEMPORAL_ADDRESS: `127.0.0.1:${port}` });
-  const dynamic = ['history.transferProcessorMaxPollRPS=1000', ...settings].flatMap((each) => [
-    '--dynamic-config-value',
-    each,
-  ]);
-  const server = world.launch('temporal', [
-    'server',
-    'start-dev',
-    '--ip',
-    '127.0.0.1',
-    '--port',
-    String(port),
-    '--headless',
-    ...dynamic,
-  ]);
+  const args = `server start-dev --ip 127.0.0.1 --port ${port} --headless`.split(' ');
+  const faster = ['--dynamic-config-value', 'history.transferProcessorMaxPollRPS=1000'];
+  const server = world.launch('temporal', [...args, ...faster, ...more]);
   await until(() => server.output.stdout.includes('Server:'));
-  return world;
+  return { ...world, server: server.child };
 }
 
 /** `answer` is the model that all its workers' agents talk to. */

@@ -3,28 +3,11 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import which from 'which';
-import { CACHE, CLI, TOOLS } from './tools.js';
+import { CACHE, CLI, fromConda, TOOLS } from './tools.js';
 
 function link(name, target) {
   rmSync(join(TOOLS, name), { force: true });
   symlinkSync(target, join(TOOLS, name));
-}
-
-function fromConda(name, packageName) {
-  const prefix = join(CACHE, packageName);
-  const args = [
-    'create',
-    '--yes',
-    '--quiet',
-    '--prefix',
-    prefix,
-    '--override-channels',
-    '--channel',
-    'conda-forge',
-    packageName,
-  ];
-  if (!existsSync(join(prefix, 'bin', name))) execFileSync('micromamba', args, { stdio: 'inherit' });
-  return join(prefix, 'bin', name);
 }
 
 const PROGRAMS = { git: 'git', tmux: 'tmux', ps: 'procps-ng', 'docker-compose': 'docker-compose' };

@@ -4,7 +4,7 @@ import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { until } from './scratch.js';
 import { CLI } from './tools.js';
 
-export async function connectMcp({ dir, env }) {
+export async function connectMcp({ dir, env }, server = { name: 'gatewalk', node: process.execPath, script: CLI }) {
   const client = new Client({ name: 'test', version: '1' });
   const heard = [];
   /** Holds anything on standard output that is not protocol, among other things. */
@@ -14,12 +14,18 @@ export async function connectMcp({ dir, env }) {
     fallbackNotificationHandler: async ({ method, params }) => heard.push({ method, ...params }),
   });
   await client.connect(
-    new StdioClientTransport({ command: process.execPath, args: [CLI, 'mcp-server'], cwd: dir, env, stderr: 'ignore' }),
+    new StdioClientTransport({
+      command: server.node,
+      args: [server.script, 'mcp-server'],
+      cwd: dir,
+      env,
+      stderr: 'ignore',
+    }),
   );
 
   async function call(name, args, options, failing) {
-    const { content, isError } = await client.callTool(
-      { name: `gatewalk_${name}`, arguments: args },
+    const { content, isError = false } = await client.callTool(
+      { name: `${server.name}_${name}`, arguments: args },
       undefined,
       options,
     );

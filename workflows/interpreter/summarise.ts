@@ -1,7 +1,7 @@
 import { MAIN_SPACE } from '../../src/program/fleet.ts';
 import type { Opening } from '../../src/program/messages.ts';
 import { own } from '../../src/program/own.ts';
-import { stagesOf, type Program, type Stage } from '../../src/program/program.ts';
+import { stagesIn, stagesOf, type Program, type Stage } from '../../src/program/program.ts';
 import { nestedResults, type Progress, type Result, type RunState, type StageStatus } from '../../src/program/state.ts';
 import { STAGE_CODES, type RunSummary } from '../../src/program/summary.ts';
 import { branchStage } from './branches.ts';
@@ -33,7 +33,10 @@ export function summarise(program: Program, state: RunState, { openings, closed 
   }
   const { queue, pool, spaces = {} } = state.workspace;
   const host = spaces[MAIN_SPACE]?.holder?.host;
-  const statusOf = (name: string) => busy.get(name) ?? known.get(name)?.status ?? 'pending';
+  const skipped = stagesOf(program).filter(({ name }) => known.get(name)?.status === 'skipped');
+  const passedOver = new Set(skipped.flatMap(({ node }) => stagesIn(node)).map(({ name }) => name));
+  const statusOf = (name: string) =>
+    busy.get(name) ?? known.get(name)?.status ?? (passedOver.has(name) ? 'skipped' : 'pending');
   return {
     version: 1,
     id: state.id,

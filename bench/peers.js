@@ -1,0 +1,153 @@
+// Gatewalk against CCCP, on the same pipelines, with the real claude and a model that answers at once.
+import { execFileSync } from 'node:child_process';
+import { existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { createCluster } from '../test/support/fleet.js';
+import { connectMcp } from '../test/support/mcp-client.js';
+import { never } from '../test/support/model.js';
+import { until } from '../test/support/scratch.js';
+import { CACHE, CLI, fromConda } from '../test/support/tools.js';
+import { agent, createWorld, gate } from '../test/support/world.js';
+import {
+  gaps,
+  many,
+  median,
+  megabytes,
+  milliseconds,
+  printTable,
+  REPEATS,
+  residentBytes,
+  startRuns,
+  time,
+} from './measure.js';
+
+const WAITING_RUNS = 1000;
+const PGE_DISPATCHES = 8;
+
+const peers = join(CACHE, 'peers');
+const cccpBin = join(peers, 'node_modules/.bin/cccp');
+if (!existsSync(cccpBin)) execFileSync('npm', ['install', '--prefix', peers, '@alevental/cccp@0.18.0']);
+const TOOLS = {
+  gatewalk: { name: 'gatewalk', node: process.execPath, script: CLI },
+  cccp: { name: 'cccp', node: fromConda('node', 'nodejs=24'), script: realpathSync(cccpBin) },
+};
+
+const world = createWorld();
+const files = { 'cccp.yaml': 'permission_mode: acceptEdits\n', 'agents/worker.md': 'You are the worker.\n' };
+
+/** A project in which `start` runs the tool. CCCP finds runs in a database, so each project has its own. */
+async function projectFor({ node, script }, stages, model) {
+  const project = await world.project({ pipeline: { name: 'bench', stages }, files, model });
+  const env = { ...project.env, CCCP_DB_PATH: `${project.dir}.db` };
+  const launch = (...args) => world.launch(node, [script, ...args], { cwd: project.dir, env });
+  return { ...project, env, launch, start: (...args) => launch('run', '-f', 'pipeline.yaml', '-p', 'bench', ...args) };
+}
+
+async function dispatches(tool) {
+  const { start, requests } = await projectFor(
+    tool,
+    many(20, (name) => agent(name)),
+  );
+  await time(() => start('--headless').done, { repeats: 1 });
+  return {
+    dispatch: median(gaps(requests.map(({ at }) => at))),
+    bytes: Buffer.byteLength(JSON.stringify(requests[0].body)),
+    dryRun: await time(() => start('--dry-run').done),
+  };
+}
+
+async function gates(tool) {
+  const project = await projectFor(tool, many(REPEATS, (name) => [gate(`before-${name}`), agent(name)]).flat());
+  const { child, done } = project.start('--no-tui');
+  const { ask, client } = await connectMcp(project, tool);
+  const waits = [];
+  let held;
+  for (let i = 0; i < REPEATS; i++) {
+    const isOpen = (text) => text.includes(`before-s${i}`) && !/^No /.test(text);
+    await until(() => ask('gate_review').then(isOpen, () => false));
+    // People answer at any point of a poll.
+    await sleep(Math.random() * 1000);
+    held = residentBytes(child.pid);
+    const sent = Date.now();
+    await ask('gate_respond', { approved: true });
+    waits.push((await until(() => project.requests[i])).at - sent);
+  }
+  await Promise.all([done, client.close()]);
+  return { answer: median(waits), held };
+}
+
+/** A `pge` stage that passes in its third round. Everything is killed during its last dispatch. */
+async function kill(tool) {
+  let release;
+  const resumed = new Promise((done) => (release = done));
+  const stage = {
+    name: 'build',
+    type: 'pge',
+    task: 'Build it.',
+    contract: { deliverable: 'out.md', max_iterations: 3 },
+  };
+  for (const role of ['planner', 'generator', 'evaluator']) stage[role] = { agent: 'worker' };
+  const project = await projectFor(tool, [stage], async ({ all }) => {
+    if (project.requests.length === PGE_DISPATCHES) await (tool.name === 'cccp' ? never() : resumed);
+    const file = resolve(project.dir, /## Output\n+.*?: (.+)/.exec(all)[1].trim());
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, `${Math.random()}\n\n### Overall: ${/evaluation-3/.test(file) ? 'PASS' : 'FAIL'}\n`);
+    return 'Done.';
+  });
+  const { child } = project.start('--headless');
+  await until(() => project.requests.length === PGE_DISPATCHES);
+  const { ask, client } = await connectMcp(project, tool);
+  const [id] = /\b[\da-f]{8}/.exec(await ask('runs'));
+  await client.close();
+  const engine = tool.name === 'cccp' ? [] : Object.values((await world.json('engine', 'status')).pids);
+  for (const pid of [child.pid, ...engine]) process.kill(pid, 'SIGKILL');
+  release();
+  await time(() => project.launch('resume', '-p', 'bench', '-r', id, '--headless').done, { repeats: 1 });
+  return { repeated: project.requests.length - PGE_DISPATCHES };
+}
+
+async function waitingRuns() {
+  await startRuns(world, await world.project({ pipeline: { stages: [gate('ask')] } }), WAITING_RUNS, 1);
+  const ours = Object.values((await world.json('engine', 'status')).pids).map(residentBytes);
+  await world.gw('engine', 'stop');
+  const bare = await createCluster('--db-filename', join(world.root, 'bare.db'));
+  const worker = (count) => bare.launch(process.execPath, [resolve('bench/bare-temporal.js'), count]);
+  await worker(0).done;
+  const { child, output } = worker(WAITING_RUNS);
+  while (!output.stdout.includes('waiting') && child.exitCode === null) await sleep(100);
+  const floor = residentBytes(child.pid) + residentBytes(bare.server.pid);
+  await bare.close();
+  return { ours: ours.reduce((a, b) => a + b), floor };
+}
+
+try {
+  await world.gw('engine', 'start');
+  const measure = async (tool) => ({ ...(await gates(tool)), ...(await dispatches(tool)), ...(await kill(tool)) });
+  const [ours, theirs] = [await measure(TOOLS.gatewalk), await measure(TOOLS.cccp)];
+  const row = (name, key, show) => [
+    name,
+    show(ours[key]),
+    show(theirs[key]),
+    `${(ours[key] / theirs[key]).toFixed(2)}x`,
+  ];
+  const memory = await waitingRuns();
+  printTable(
+    ['Measure', 'Gatewalk', 'CCCP', 'Ratio'],
+    [
+      row('Model requests repeated after a kill', 'repeated', String),
+      row('Gate answer by MCP to the next model request', 'answer', milliseconds),
+      row('A model request of a default agent', 'bytes', (bytes) => `${Math.round(bytes / 1000)} kB`),
+      row('Dispatch to dispatch', 'dispatch', milliseconds),
+      row('`run --dry-run`, 20 stages', 'dryRun', milliseconds),
+      [
+        `Memory of ${WAITING_RUNS} waiting runs`,
+        megabytes(memory.ours),
+        `${megabytes(theirs.held)} each`,
+        `${(memory.ours / memory.floor).toFixed(2)}x bare Temporal's ${megabytes(memory.floor)}`,
+      ],
+    ],
+  );
+} finally {
+  await world.close();
+}
