@@ -131,6 +131,10 @@ export function commandLine() {
     .option('--since <when>', 'only runs started since a date, or within a duration such as 7d')
     .option('--scripted', 'count scripted runs too')
     .action(lazy(() => import('./commands/stats.ts'), 'stats'));
+  onRun('ui [run]', 'open the web page')
+    .option('--port <port>', 'with an outside cluster: the port to serve it on')
+    .option('--host <address>', 'with an outside cluster: the address to serve it on (default: 127.0.0.1)')
+    .action(lazy(() => import('./commands/ui.ts'), 'ui'));
 
   program.commandsGroup('Decide:');
   answering('approve [run]', 'answer a gate with "approve"').action(lazy(control, 'approve'));

@@ -12,7 +12,7 @@ import { agent, gate } from '../support/world.js';
 
 const read = (file) => readFileSync(join(ROOT, file), 'utf8');
 const filesIn = (folder) => readdirSync(join(ROOT, folder)).map((name) => `${folder}/${name}`);
-const pages = ['README.md', ...filesIn('docs')];
+const pages = ['README.md', ...filesIn('docs').filter((file) => file.endsWith('.md'))];
 const CONFIG = { 'gatewalk.yaml': { checks: { test: 'true' } } };
 
 const CHECKS = {
