@@ -1,16 +1,13 @@
 import { writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { buildPrompt, buildReminder, GO_ON, STARTED_BEFORE, type Deliverables } from '../src/agents/prompt.ts';
-import { runtimes } from '../src/agents/runtimes/index.ts';
+import { runtimeNamed } from '../src/agents/runtimes/index.ts';
 import type { Guards } from '../src/program/guards.ts';
 import type { Job } from '../src/shim/protocol.ts';
 import { render } from '../src/templates/render.ts';
 import { briefingOf, notesDir, type AgentStep } from './agent-brief.ts';
 import type { Thread } from './agent-thread.ts';
-import { stepEnvironment } from './step-context.ts';
-
-/** `claude` refuses a budget of nothing. */
-const LEAST_USD = 0.000001;
+import { playerOf, stepEnvironment } from './step-context.ts';
 
 /** An agent that cannot edit is not held up by checks that it could not put right. */
 export function guardsOf({ spec, context: { guards } }: AgentStep): Guards {
@@ -40,7 +37,7 @@ export async function agentJob(
     ...[...(briefing.sections ?? []), ...briefing.notes].flatMap(({ path }) => path ?? []),
   ];
   await writeFile(join(dir, 'prompt.md'), prompt);
-  const { settingsFile, ...job } = await runtimes[context.runtime].job({
+  const { settingsFile, grant, ...job } = await runtimeNamed(playerOf(spec, context)).job({
     spec,
     context,
     stage: call.stage,
@@ -53,7 +50,7 @@ export async function agentJob(
       outputs: deliverables.outputs?.path,
     },
     readable: [manifest.artifactDir, notesDir(step), ...named.map((path) => resolve(cwd, path))],
-    maxUsd: call.maxUsd === undefined ? undefined : Math.max(LEAST_USD, call.maxUsd - spentUsd),
+    maxUsd: call.maxUsd === undefined ? undefined : call.maxUsd - spentUsd,
     cwd,
     env: stepEnvironment(step),
     dir,
@@ -63,7 +60,7 @@ export async function agentJob(
     cwd,
     timeouts: { ...spec.timeouts, totalMs: spec.timeouts.totalMs - thread.elapsedMs },
     guarding: {
-      guards: guardsOf(step),
+      guards: { ...guardsOf(step), grant },
       roots: [...new Set([cwd, manifest.projectDir])],
       workspace: workspace && {
         run: workspace.run,

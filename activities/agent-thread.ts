@@ -1,15 +1,15 @@
 import type { AgentFailure, Transcript } from '../src/agents/runtimes/runtime.ts';
 import type { Standing } from '../src/program/record.ts';
 import type { AgentSpec } from '../src/program/specs.ts';
-import type { Spend } from '../src/program/state.ts';
+import { addSpend, NO_SPEND, type Spend } from '../src/program/state.ts';
 import type { Exit } from '../src/shim/protocol.ts';
 import { duration } from '../src/shim/script-job.ts';
 import type { Reply } from './agent-reply.ts';
 
 export interface Conversation {
   id: string;
-  /** What has been counted of its cost. */
-  usd: number;
+  /** What has been counted of it. */
+  counted: Spend;
 }
 
 /** Where a step stands between two of its agent's processes. */
@@ -41,18 +41,21 @@ export function account(
   transcript: Transcript,
 ): { conversation?: Conversation; spend: Spend } {
   const { conversation: id = before?.id, usage, replied } = transcript;
-  const counted = before && before.id === id ? before.usd : 0;
-  const usd = Math.max(0, (usage?.conversationUsd ?? 0) - counted);
-  const tokens = { inputTokens: usage?.inputTokens ?? 0, outputTokens: usage?.outputTokens ?? 0 };
-  return {
-    conversation: id === undefined ? undefined : { id, usd: counted + usd },
-    spend: { usd, ...tokens, unpriced: replied && (!usage || usage.isGuess) ? 1 : 0 },
+  const counted = before && before.id === id ? before.counted : NO_SPEND;
+  const added = (key: 'inputTokens' | 'outputTokens') =>
+    Math.max(0, (usage?.[key] ?? 0) - (usage?.isRunningTotal ? counted[key] : 0));
+  const spend = {
+    usd: Math.max(0, (usage?.conversationUsd ?? 0) - counted.usd),
+    inputTokens: added('inputTokens'),
+    outputTokens: added('outputTokens'),
+    unpriced: replied && (usage?.conversationUsd === undefined || usage.isGuess) ? 1 : 0,
   };
+  return { conversation: id === undefined ? undefined : { id, counted: addSpend(counted, spend) }, spend };
 }
 
 /** How a process ended. What the shim saw comes first: a stopped agent reports only that it was aborted. */
 export function endOf(
-  { timeouts }: AgentSpec,
+  { timeouts, runtime }: AgentSpec,
   exit: Exit,
   reported: Transcript['end'],
   needsFinish: boolean,
@@ -61,7 +64,7 @@ export function endOf(
   if (exit.reason === 'unguarded') {
     return failure(
       'blocked',
-      "claude did not load Gatewalk's hooks, so no guard would hold. A managed setting may forbid them.",
+      `${runtime} did not load Gatewalk's hooks, so no guard would hold. A managed setting may forbid them.`,
     );
   }
   if (reported?.kind === 'done') {

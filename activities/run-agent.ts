@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Deliverables } from '../src/agents/prompt.ts';
-import { runtimes } from '../src/agents/runtimes/index.ts';
+import { DEFAULT_RUNTIME, runtimeNamed } from '../src/agents/runtimes/index.ts';
 import type { AgentFailure } from '../src/agents/runtimes/runtime.ts';
 import { advances, CHECKS_FAILED } from '../src/program/program.ts';
 import type { Standing, StepEnd } from '../src/program/record.ts';
@@ -15,6 +15,7 @@ import { agentJob, guardsOf } from './agent-job.ts';
 import { acceptReplies } from './agent-reply.ts';
 import { account, endOf, withoutConversation, type Conversation, type Thread } from './agent-thread.ts';
 import { fault, type Work } from './process-step.ts';
+import { playerOf } from './step-context.ts';
 import { watchFiles, type WatchedFiles } from './step-files.ts';
 import { applyScope, settle, standingOf, voidIfChanged, type Draft } from './tree-rules.ts';
 
@@ -28,8 +29,10 @@ interface Turn {
 }
 
 export const agentWork: Work<AgentSpec> = {
-  label: ({ spec, context: { runtime } }) =>
-    `${spec.agent} (${runtime === 'claude' ? (spec.model ?? runtime) : runtime})`,
+  label({ spec, context }) {
+    const [runtime, model] = [playerOf(spec, context), !context.scenario && spec.model];
+    return `${spec.agent} (${model && runtime !== DEFAULT_RUNTIME ? `${runtime}, ${model}` : model || runtime})`;
+  },
 
   /** Every attempt walks the step's launches from the first, so it never starts what an earlier one has done. */
   async run(step, attend) {
@@ -69,9 +72,10 @@ async function judge(
 ): Promise<Turn> {
   const { store, context, call, spec } = step;
   const start = before.touched ?? launch.start;
+  const ended = { schema: spec.schema, stderr: launch.exit.stderr, timeZone: step.env.TZ };
   // Commits are undone back to this process's own start: a person may have made one during a pause.
   const [transcript, after] = await Promise.all([
-    runtimes[context.runtime].read(eventsOf(launch)),
+    runtimeNamed(playerOf(spec, context)).read(eventsOf(launch), ended),
     settle(step, launch.start),
   ]);
   const settled = { ...after, before: start };

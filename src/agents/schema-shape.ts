@@ -15,7 +15,7 @@ export const pointerPath = (pointer: string) =>
     .map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
 
 /** The schema with the alternatives and local references that describe the same value. */
-function facets(schema: unknown, root: JsonSchema, depth = 0): JsonSchema[] {
+export function facets(schema: unknown, root: JsonSchema, depth = 0): JsonSchema[] {
   if (!isRecord(schema) || depth > MAX_REFERENCE_DEPTH) return [];
   const { $ref } = schema;
   const referred = typeof $ref === 'string' && $ref.startsWith('#/') ? [valueAt(root, pointerPath($ref))] : [];

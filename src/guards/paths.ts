@@ -36,6 +36,8 @@ export function pathJudge(policy: ToolPolicy, place: Place): (path: string) => s
 /** Keeps `..`, which after a symbolic link does not lead where it seems to. */
 export const pathFrom = (cwd: string, path: string) => (isAbsolute(path) ? path : `${cwd}/${path}`);
 
+export const isWithin = (path: string, place: string) => `${realPath(path)}/`.startsWith(`${realPath(place)}/`);
+
 export function orNothing<T>(read: () => T): T | undefined {
   try {
     return read();

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import type { ToolPolicy } from '../program/guards.ts';
 import { boundaryRefusal, commandRefusal } from './command-rules.ts';
+import { grantRefusal } from './grant.ts';
 import { domainRefusal, fetchedBy, remoteRefusal } from './hosts.ts';
 import { pathsNamedBy, spelledBy } from './path-arguments.ts';
 import { pathFrom, pathJudge, type Place } from './paths.ts';
@@ -15,7 +16,7 @@ export interface ToolCall {
 /** Why an agent may not make a call, in words for the model, or undefined if it may. What cannot be judged is refused. */
 export function refusal(policy: ToolPolicy, call: ToolCall, place: Place): string | undefined {
   try {
-    return judge(policy, call, place);
+    return judge(policy, call, place) ?? (policy.grant && grantRefusal(policy.grant, call, place.home));
   } catch (error) {
     const why = error instanceof Error ? error.message : String(error);
     return `This call is refused because it could not be checked: ${why}. Correct it, or split it into simpler ones.`;

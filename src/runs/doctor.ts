@@ -1,23 +1,16 @@
-import { execFile } from 'node:child_process';
 import { statfs } from 'node:fs/promises';
-import { promisify } from 'node:util';
-import { findClaude } from '../agents/runtimes/claude.ts';
-import { runtimes } from '../agents/runtimes/index.ts';
+import { ask } from '../agents/runtimes/installed.ts';
 import { findTemporal } from '../engine/temporal-binary.ts';
 import { TEMPORAL_VERSION } from '../engine/temporal-install.ts';
 import { readConfig } from '../pipeline/config.ts';
 import { createSources } from '../pipeline/sources.ts';
 import { messageOf } from '../program/errors.ts';
-import { isRecord } from '../program/own.ts';
-import { parseLine } from '../store/line-reader.ts';
 import { checkPipelines } from './check.ts';
+import { examineRuntimes } from './doctor-runtimes.ts';
 import { engineStatus } from './operate.ts';
 import { unofferedModels } from './pinned-models.ts';
 import { pipelinesIn } from './request.ts';
 import type { Session } from './session.ts';
-
-/** The version of Claude Code that Gatewalk is tested with. */
-const TESTED_CLAUDE = '2.1.358';
 
 export interface Finding {
   name: string;
@@ -27,37 +20,14 @@ export interface Finding {
 
 type Check = (session: Session) => Promise<[Finding['status'], string]>;
 
-/** What a command prints, also when it exits with an error. */
-const output = (command: string, args: string[]) =>
-  promisify(execFile)(command, args, { timeout: 20_000 }).then(
-    ({ stdout }) => stdout.trim(),
-    (error: { stdout?: string }) => error.stdout?.trim() ?? '',
-  );
-
 const checks: Record<string, Check> = {
   node: async () => ['ok', process.version],
 
-  async git() {
-    const version = await output('git', ['--version']);
+  async git({ env }) {
+    const { stdout: version } = await ask('git', ['--version'], env);
     return version
       ? ['ok', version]
       : ['warning', 'Not on PATH, so runs take no snapshots, and cannot have worktrees or commit.'];
-  },
-
-  async claude({ env }) {
-    const path = await findClaude(env);
-    if (!path) return ['error', (await runtimes.claude.unavailable(env)) ?? ''];
-    const [version, auth] = await Promise.all([
-      output(path, ['--version']),
-      output(path, ['auth', 'status']).then(parseLine),
-    ]);
-    if (!version) return ['error', `${path} does not run.`];
-    if (isRecord(auth) && auth.loggedIn === false)
-      return ['error', `${version} is not logged in. Run: claude auth login`];
-    const isOlder = version.localeCompare(TESTED_CLAUDE, 'en', { numeric: true }) < 0;
-    return isOlder
-      ? ['warning', `${version} is older than ${TESTED_CLAUDE}, which Gatewalk is tested with.`]
-      : ['ok', version];
   },
 
   async models({ env }) {
@@ -108,10 +78,15 @@ const checks: Record<string, Check> = {
 };
 
 /** Looks at all that a run needs. It starts and installs nothing, and calls no model. */
-export function examine(session: Session): Promise<Finding[]> {
+export async function examine(session: Session): Promise<Finding[]> {
   const findings = Object.entries(checks).map(async ([name, check]) => {
     const [status, message] = await check(session).catch((error: unknown) => ['error', messageOf(error)] as const);
     return { name, status, message };
   });
-  return Promise.all(findings);
+  const [own, ofRuntimes] = await Promise.all([Promise.all(findings), examineRuntimes(session.env)]);
+  return own.toSpliced(
+    own.findIndex(({ name }) => name === 'models'),
+    0,
+    ...ofRuntimes,
+  );
 }

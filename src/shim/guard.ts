@@ -6,7 +6,7 @@ import { HOOK_URL, type GuardCheck } from '../program/guards.ts';
 import { passedCheck } from '../workspace/passed-checks.ts';
 import { openWorkspace } from '../workspace/workspace.ts';
 import { serveHooks, type ToolCall } from './hook-server.ts';
-import type { Exit, Guarding, Order } from './protocol.ts';
+import type { Exit, GuardEvent, Guarding, Order } from './protocol.ts';
 import { runScript } from './script-job.ts';
 import { supervise } from './supervise.ts';
 
@@ -22,6 +22,7 @@ export async function superviseGuarded(
   const { guards, roots, settingsFile } = guarding;
   const workspace = guarding.workspace && openWorkspace(guarding.workspace, job.env);
   const seen = { greeted: !settingsFile, busy: 0, blocks: 0, stopped: false };
+  const events: GuardEvent[] = [];
   let lastFinish: { tree?: string; failure?: string } = {};
   void stopRequested.then(() => (seen.stopped = true));
 
@@ -61,23 +62,32 @@ export async function superviseGuarded(
     return undefined;
   }
 
+  function noted(hook: GuardEvent['hook'], reason: string | undefined) {
+    if (reason) events.push({ type: 'guard', hook, reason });
+    return reason;
+  }
+
   if (settingsFile) {
     const url = await serveHooks({
       greeted: () => (seen.greeted = true),
-      beforeTool: (call) => refusal(guards, call, { roots, home: job.env.HOME }),
-      afterEdit,
+      beforeTool: (call) => noted('before_tool', refusal(guards, call, { roots, home: job.env.HOME })),
+      afterEdit: async (call) => noted('after_edit', await afterEdit(call)),
       async beforeFinish() {
         // The agent may have mended something that is not in the tree, such as a missing package.
         lastFinish = {};
         const failure = seen.blocks < guards.maxBlocks && (await finishFailure());
         if (failure) seen.blocks++;
-        return failure ? `You cannot finish yet. ${failure}` : undefined;
+        return noted('before_finish', failure ? `You cannot finish yet. ${failure}` : undefined);
       },
     });
     await writeFile(settingsFile, (await readFile(settingsFile, 'utf8')).replaceAll(HOOK_URL, url));
   }
 
-  const exit = await supervise(order, stopRequested, { isBusy: () => seen.busy > 0, isGuarded: () => seen.greeted });
+  const exit = await supervise(order, stopRequested, {
+    isBusy: () => seen.busy > 0,
+    isGuarded: () => seen.greeted,
+    takeEvents: () => events.splice(0),
+  });
   if (!seen.greeted && exit.code === 0) return { ...exit, reason: 'unguarded' };
   if (guards.beforeFinish.length === 0) return { ...exit, finish: {} };
   if (exit.reason !== 'lingered' && (exit.reason !== 'exited' || exit.code !== 0)) return exit;

@@ -19,14 +19,20 @@ export interface ToolCall {
   cwd: string;
 }
 
-interface HookInput {
+export interface HookInput {
   hook_event_name: string;
   tool_name: string;
   tool_input: Record<string, unknown>;
   cwd: string;
 }
 
-/** Answers Claude Code's HTTP hooks on loopback, and gives their URL. Only its holder can call them. */
+export interface HookAnswer {
+  decision?: 'block';
+  reason?: string;
+  hookSpecificOutput?: { hookEventName: string; permissionDecision: 'deny'; permissionDecisionReason: string };
+}
+
+/** Answers an agent's HTTP hooks on loopback, and gives their URL. Only its holder can call them. */
 export async function serveHooks(hooks: Hooks): Promise<string> {
   const path = `/${randomUUID()}`;
   const server = createServer({ requestTimeout: 0 }, (request, response) => {
@@ -41,7 +47,10 @@ export async function serveHooks(hooks: Hooks): Promise<string> {
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}${path}`;
 }
 
-async function answer(hooks: Hooks, { hook_event_name: event, tool_name: tool, tool_input: input, cwd }: HookInput) {
+async function answer(
+  hooks: Hooks,
+  { hook_event_name: event, tool_name: tool, tool_input: input, cwd }: HookInput,
+): Promise<HookAnswer> {
   if (event === 'UserPromptSubmit') hooks.greeted();
   if (event === 'PreToolUse') {
     // After a structured result the Stop hook's answer is ignored, so that is where such an agent finishes.

@@ -6,7 +6,7 @@ import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../program/errors.ts';
 import { processesOf, reap } from './processes.ts';
-import { LAUNCH_FILES, MAX_OUTPUT_BYTES, TAIL_BYTES, type Exit, type Order } from './protocol.ts';
+import { LAUNCH_FILES, MAX_OUTPUT_BYTES, TAIL_BYTES, type Exit, type GuardEvent, type Order } from './protocol.ts';
 import { spawnJob } from './spawn-job.ts';
 import { createTail } from './tail.ts';
 
@@ -15,12 +15,14 @@ const LINGER_MS = 5000;
 const STOP_GRACE_MS = 1500;
 const REAP_GRACE_MS = 500;
 const DRAIN_MS = 500;
+const NEWLINE = 0x0a;
 
 /** What the guards know about an agent. */
 export interface Oversight {
   /** While a guard's check runs, the agent's silence is not its own. */
   isBusy(): boolean;
   isGuarded(): boolean;
+  takeEvents(): GuardEvent[];
 }
 
 /** Runs a job to its end, and leaves none of its processes behind. */
@@ -37,7 +39,7 @@ export async function supervise(order: Order, stopRequested: Promise<unknown>, o
     return { version: 1, reason: 'not_started', ...nothing, stderr: messageOf(error) };
   }
   const { child } = spawned;
-  const log = openSync(join(dir, LAUNCH_FILES.output), 'a');
+  const log = openLog(dir, oversight);
   const watchdog = createWatchdog(order, oversight);
   const exited = once(child, 'exit');
   const drained = Promise.allSettled([finished(spawned.stdout), finished(spawned.stderr)]);
@@ -46,15 +48,16 @@ export async function supervise(order: Order, stopRequested: Promise<unknown>, o
       tails[name].add(chunk);
       tails.output.add(chunk);
       watchdog.heard(chunk.length);
-      if (name === 'stdout' || !job.events) writeFileSync(log, chunk);
+      if (name === 'stdout' || !job.events) log.write(chunk);
     });
   }
-  // `claude` drops settings that it dislikes without a word. Its first hook comes before its first event, or never.
+  // An agent CLI may drop settings that it dislikes without a word.
   const unguarded = new Promise<'unguarded'>((resolve) => {
     if (!job.events) return;
     const lines = createInterface({ input: spawned.stdout });
-    onEvent(lines, 'type', job.events.last, watchdog.finishing);
-    onEvent(lines, 'subtype', 'init', () => oversight?.isGuarded() === false && resolve('unguarded'));
+    const { last, guardedBy } = job.events;
+    for (const type of [last].flat()) onEvent(lines, 'type', type, watchdog.finishing);
+    if (guardedBy) onEvent(lines, ...guardedBy, () => oversight?.isGuarded() === false && resolve('unguarded'));
   });
 
   const reason = await Promise.race([
@@ -82,7 +85,7 @@ export async function supervise(order: Order, stopRequested: Promise<unknown>, o
   await Promise.race([Promise.all([exited, drained]), sleep(DRAIN_MS)]);
   spawned.stdout.destroy();
   spawned.stderr.destroy();
-  closeSync(log);
+  log.close();
   return {
     version: 1,
     reason,
@@ -92,6 +95,27 @@ export async function supervise(order: Order, stopRequested: Promise<unknown>, o
     stdout: tails.stdout.text(),
     stderr: tails.stderr.text(),
     output: tails.output.text(),
+  };
+}
+
+/** The guards' events go between the job's own lines. */
+function openLog(dir: string, oversight?: Oversight) {
+  const fd = openSync(join(dir, LAUNCH_FILES.output), 'a');
+  let isBetweenLines = true;
+  function addEvents() {
+    for (const event of (isBetweenLines && oversight?.takeEvents()) || [])
+      writeFileSync(fd, `${JSON.stringify(event)}\n`);
+  }
+  return {
+    write(chunk: Buffer) {
+      addEvents();
+      writeFileSync(fd, chunk);
+      isBetweenLines = chunk.at(-1) === NEWLINE;
+    },
+    close() {
+      addEvents();
+      closeSync(fd);
+    },
   };
 }
 

@@ -1,5 +1,5 @@
 import { isRecord } from '../../program/own.ts';
-import { emptyTranscript, type AgentFailure, type Transcript } from './runtime.ts';
+import { emptyTranscript, toldLine, type AgentFailure, type Transcript } from './runtime.ts';
 
 /** The fields that Gatewalk reads from `--output-format stream-json`. Any of them may be absent. */
 interface Event {
@@ -127,7 +127,7 @@ export function narrateClaudeEvent(value: unknown): string[] {
     const told = blocksOf(event).map(({ is_error: isError, content, text }) =>
       isError ? content : text?.startsWith('Stop hook') && text,
     );
-    return told.flatMap((text) => (typeof text === 'string' ? `↳ ${text.split('\n', 2).join(' ').slice(0, 300)}` : []));
+    return told.flatMap((text) => (typeof text === 'string' ? toldLine(text) : []));
   }
   if (event.type !== 'assistant') return [];
   return blocksOf(event).flatMap(({ type, text, name, input = {} }) => {

@@ -3,10 +3,7 @@ import { ALLOWED_PATHS, DENIED_PATHS } from '../../guards/paths.ts';
 import { HOOK_URL } from '../../program/guards.ts';
 import { isFile, readText } from '../../store/read-text.ts';
 import { EDITING_TOOLS } from '../tools.ts';
-import type { Dispatch } from './runtime.ts';
-
-/** Longer than any check that a guard runs. */
-const HOOK_TIMEOUT_SECONDS = 24 * 3600;
+import { HOOK_TIMEOUT_SECONDS, ownFiles, type Dispatch } from './runtime.ts';
 
 /** These come on top of the user's and the project's own settings, whose hooks run beside ours. */
 export function claudeSettings(dispatch: Dispatch) {
@@ -46,13 +43,14 @@ function limitsHookUrls({ cwd, env, context }: Dispatch) {
 }
 
 /** File tools stay inside the workspace, but for the step's own files. A bare `Edit` or `Read` would allow any path. */
-function allowRules({ spec, writable, readable }: Dispatch): string[] {
+function allowRules(dispatch: Dispatch): string[] {
+  const { spec, readable } = dispatch;
   const literal = (path: string) => `/${path.replace(/[\\*?[\]()]/g, '\\$&')}`;
   const tools = spec.tools.flatMap((rule) => {
     if (EDITING_TOOLS.includes(rule)) return ['Edit(./**)'];
     return ['Read', 'Glob', 'Grep'].includes(rule) ? [] : [rule];
   });
-  const own = Object.values(writable).filter((path) => path !== undefined);
+  const own = ownFiles(dispatch);
   return [
     ...tools,
     ...Object.keys(spec.mcpServers ?? {}).map((server) => `mcp__${server}`),

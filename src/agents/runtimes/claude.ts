@@ -1,21 +1,43 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import which from 'which';
-import type { Environment } from '../../store/environments.ts';
+import { isRecord } from '../../program/own.ts';
+import { parseLine } from '../../store/line-reader.ts';
 import { schemaForModel } from '../schema-shape.ts';
 import { canEdit, toolName } from '../tools.ts';
 import { narrateClaudeEvent, readClaudeEvents } from './claude-events.ts';
 import { claudeSettings } from './claude-settings.ts';
-import type { Runtime } from './runtime.ts';
+import { ask, findProgram, versionHealth } from './installed.ts';
+import type { AgentCli } from './runtime.ts';
 
-const INSTALL = 'Install Claude Code (npm install -g @anthropic-ai/claude-code) and log in.';
+const TESTED_VERSION = '2.1.358';
+const MISSING = 'claude is not on PATH. Install Claude Code (npm install -g @anthropic-ai/claude-code) and log in.';
+const MODEL_NAME = /claude|anthropic|opus|sonnet|haiku|^(?:fable|best|default)\b/i;
 
-export const findClaude = (env: Environment) => which('claude', { path: env.PATH || '/nowhere', nothrow: true });
+/** It refuses a budget of nothing. */
+const LEAST_USD = 0.000001;
 
-export const claude: Runtime = {
-  unavailable: async (env) => ((await findClaude(env)) ? undefined : `claude is not on PATH. ${INSTALL}`),
+export const claude: AgentCli = {
+  enforces: ['budget', 'max_turns', 'tool_rules', 'skills', 'subagents', 'user_mcp', 'fetch_guard'],
+  projectFiles: ['CLAUDE.md', 'CLAUDE.local.md', '.claude', '.mcp.json'],
+  protectedFolders: ['.claude', '.git'],
+  takesModel: (name, isWrittenForIt) => isWrittenForIt || MODEL_NAME.test(name),
+  schemaForModel,
+  unavailable: async (env) => ((await findProgram('claude', env)) ? undefined : MISSING),
   read: readClaudeEvents,
   narrate: narrateClaudeEvent,
+
+  async examine(env) {
+    const path = await findProgram('claude', env);
+    if (!path) return ['missing', MISSING];
+    const [{ stdout: version }, auth] = await Promise.all([
+      ask(path, ['--version'], env),
+      ask(path, ['auth', 'status'], env).then(({ stdout }) => parseLine(stdout)),
+    ]);
+    if (!version) return ['error', `${path} does not run.`];
+    return isRecord(auth) && auth.loggedIn === false
+      ? ['error', `${version} is not logged in. Run: claude auth login`]
+      : versionHealth(version, TESTED_VERSION);
+  },
 
   async job(dispatch) {
     const { spec, context, dir } = dispatch;
@@ -39,7 +61,7 @@ export const claude: Runtime = {
       '--effort': spec.effort,
       '--max-turns': spec.maxTurns,
       '--json-schema': spec.schema && JSON.stringify(schemaForModel(spec.schema)),
-      '--max-budget-usd': dispatch.maxUsd?.toFixed(6),
+      '--max-budget-usd': dispatch.maxUsd === undefined ? undefined : Math.max(LEAST_USD, dispatch.maxUsd).toFixed(6),
       '--resume': dispatch.conversation,
     };
     // `client_composed` keeps a leading `/` from running as a command, and `@path` from inlining a file.
@@ -64,7 +86,7 @@ export const claude: Runtime = {
         ...(context.claudeConfigDir && { CLAUDE_CONFIG_DIR: context.claudeConfigDir }),
       },
       // On SIGINT it ends its tools and still reports what it has spent.
-      events: { last: 'result', stopSignal: 'SIGINT' },
+      events: { last: 'result', stopSignal: 'SIGINT', guardedBy: ['subtype', 'init'] },
     };
   },
 };

@@ -1,9 +1,10 @@
 import { relative, resolve } from 'node:path';
 import * as z from 'zod';
+import { CLI_NAMES, cliNamed } from '../../agents/runtimes/index.ts';
 import { fieldsOf, outcomesOf } from '../../agents/schema-shape.ts';
 import { isRecord, own } from '../../program/own.ts';
 import { CHECKS_FAILED } from '../../program/program.ts';
-import type { AgentSpec, Persona } from '../../program/specs.ts';
+import type { AgentSpec, Persona, RuntimeName } from '../../program/specs.ts';
 import { pathsIn } from '../../templates/parse.ts';
 import { agentChoiceSchema, castOf, type Actor } from '../agent-choice.ts';
 import { checkVerdicts, loadSchema, pointersFor } from '../agent-result.ts';
@@ -11,6 +12,7 @@ import type { Compilation, StageScope, StageSource, Written } from '../compilati
 import { count, EFFORTS, filled, flag, list, map, NAME, oneOf, wrote } from '../fields.ts';
 import { checkTaskFile } from '../inputs.ts';
 import { serversOf } from '../mcp-profiles.ts';
+import { checkRuntimes, runtimeOf } from '../runtime-choice.ts';
 import { treeRules } from '../tree-rules.ts';
 import { redirect, type At } from '../yaml-file.ts';
 import { checkOutputNames, outputsFileOf, processShape, stageType, timeoutsOf } from './stage-type.ts';
@@ -32,6 +34,7 @@ const shape = {
   human_review: flag.default(false),
   skills: list(filled).optional(),
   subagents: list(filled).optional(),
+  runtime: oneOf(CLI_NAMES).optional(),
   model: filled.optional(),
   effort: oneOf(EFFORTS).optional(),
   max_turns: count(1, 100_000).optional(),
@@ -74,7 +77,10 @@ export const agent = stageType(shape, (stage, source, compilation) => {
         scope.input(path, at.in('inputs', index), generated !== undefined),
       );
       const output = stage.output === undefined ? undefined : scope.path(stage.output, at.in('output'));
-      if (output && !readOnly) checkWritable(scope.known(output), at.in('output'), compilation);
+      const { runtime, model } = runtimeOf(stage, usual.file, compilation);
+      if (output && !readOnly) checkWritable(scope.known(output), runtime, at.in('output'), compilation);
+      if (stage.runtime && stage.model && !generated && !model && !own(compilation.config.models, stage.model))
+        at.in('model').error(`"${stage.model}" is not a model of ${runtime}. Name one that is, or leave this out.`);
       if (
         output &&
         around.seesItem &&
@@ -117,6 +123,7 @@ export const agent = stageType(shape, (stage, source, compilation) => {
         maxTurns: stage.max_turns,
         timeouts: timeoutsOf(stage, DEFAULT_TIMEOUTS),
       };
+      if (!scope.isOff) checkRuntimes(spec, at, (key) => wrote(value, key), compilation);
       return {
         kind: 'agent',
         spec: compilation.keep(spec),
@@ -127,10 +134,9 @@ export const agent = stageType(shape, (stage, source, compilation) => {
   };
 });
 
-function personaOf(actor: Actor, stage: AgentStage, scope: StageScope, { defaults, config }: Compilation): Persona {
+function personaOf(actor: Actor, stage: AgentStage, scope: StageScope, compilation: Compilation): Persona {
   const { name, file, tools, skills, subagents } = actor;
   const parts = file?.role ?? [];
-  const model = stage.model ?? defaults.model ?? file?.model;
   return {
     agent: name,
     role: parts.flatMap((part, index) => [...(index > 0 ? ['\n\n---\n\n'] : []), ...scope.role(part.text, part.at)]),
@@ -138,8 +144,8 @@ function personaOf(actor: Actor, stage: AgentStage, scope: StageScope, { default
     tools,
     skills,
     subagents,
-    model: model && (own(config.models, model) ?? model),
-    effort: stage.effort ?? defaults.effort ?? file?.effort,
+    ...runtimeOf(stage, file, compilation),
+    effort: stage.effort ?? compilation.defaults.effort ?? file?.effort,
   };
 }
 
@@ -188,11 +194,12 @@ function mcpOf({ mcp_profile: named }: AgentStage, at: At, { config }: Compilati
   return Object.keys(servers).length > 0 ? servers : undefined;
 }
 
-function checkWritable(path: string | undefined, at: At, { projectDir, config }: Compilation) {
-  const isProtected = path !== undefined && /^\.(?:claude|git)\//.test(relative(projectDir, resolve(projectDir, path)));
-  if (isProtected && config.permission_mode !== 'bypassPermissions') {
+function checkWritable(path: string | undefined, runtime: RuntimeName, at: At, { projectDir, config }: Compilation) {
+  const inProject = path === undefined ? '' : relative(projectDir, resolve(projectDir, path));
+  const folder = cliNamed(runtime).protectedFolders.find((each) => inProject.startsWith(`${each}/`));
+  if (folder && config.permission_mode !== 'bypassPermissions') {
     at.error(
-      'claude lets no agent write under .claude or .git. Choose another folder, or set "read_only: true" to have the final message saved there.',
+      `${runtime} lets no agent write under ${folder}. Choose another folder, or set "read_only: true" to have the final message saved there.`,
     );
   }
 }

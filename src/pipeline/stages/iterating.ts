@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { CLI_NAMES } from '../../agents/runtimes/index.ts';
 import type { Compilation, Declaration, Generated, StageSource, Written } from '../compilation.ts';
 import { count, EFFORTS, fields, filled, flag, list, oneOf, text, wrote } from '../fields.ts';
 import { loopsSchema } from '../loops.ts';
@@ -16,6 +17,7 @@ export const roleShape = {
   mcp_profile: filled.optional(),
   allowed_tools: list(filled).optional(),
   inputs: list(filled).default([]),
+  runtime: oneOf(CLI_NAMES).optional(),
   model: filled.optional(),
   effort: oneOf(EFFORTS).optional(),
 };
@@ -28,6 +30,7 @@ export const iteratingShape = {
   inputs: list(filled).default([]),
   outputs: z.record(text, text.nullable()).optional(),
   mcp_profile: filled.optional(),
+  runtime: oneOf(CLI_NAMES).optional(),
   model: filled.optional(),
   effort: oneOf(EFFORTS).optional(),
   on_fail: onFailSchema,
@@ -74,6 +77,7 @@ export function expander(stage: Iterating, { name, at }: StageSource, { defaults
       operation: who.operation,
       allowed_tools: who.allowed_tools,
       mcp_profile: who.mcp_profile ?? stage.mcp_profile,
+      runtime: who.runtime ?? stage.runtime ?? ofPhase?.runtime,
       model: who.model ?? stage.model ?? ofPhase?.model,
       effort: who.effort ?? stage.effort ?? ofPhase?.effort,
       task: stage.task,

@@ -1,0 +1,20 @@
+import { execFile } from 'node:child_process';
+import which from 'which';
+import type { Environment } from '../../store/environments.ts';
+import type { Health } from './runtime.ts';
+
+export const findProgram = (name: string, env: Environment) =>
+  which(name, { path: env.PATH || '/nowhere', nothrow: true });
+
+/** Runs a short command of a program's own, which may well fail. */
+export const ask = (path: string, args: string[], env: Environment) =>
+  new Promise<{ ok: boolean; stdout: string; stderr: string }>((resolve) => {
+    execFile(path, args, { env, timeout: 20_000 }, (error, stdout, stderr) =>
+      resolve({ ok: !error, stdout: stdout.trim(), stderr: stderr.trim() }),
+    );
+  });
+
+export function versionHealth(version: string, tested: string): Health {
+  const isOlder = version.replace(/^\D+/, '').localeCompare(tested, 'en', { numeric: true }) < 0;
+  return isOlder ? ['warning', `${version} is older than ${tested}, which Gatewalk is tested with.`] : ['ok', version];
+}
