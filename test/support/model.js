@@ -1,8 +1,9 @@
-// A stand-in for the Messages API on loopback, so that the real `claude` can run in tests.
+// A stand-in for the models' APIs on loopback, so that the real `claude` and `codex` can run in tests.
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
+import { responsesApi, textOf } from './responses.js';
 
 const ERROR_TYPES = {
   400: 'invalid_request_error',
@@ -12,22 +13,23 @@ const ERROR_TYPES = {
 };
 const newId = (prefix) => `${prefix}_${randomUUID().replaceAll('-', '').slice(0, 24)}`;
 
-function textOf(value) {
-  if (typeof value === 'string') return value;
-  if (Array.isArray(value)) return value.map(textOf).join('\n');
-  return value ? textOf(value.text ?? value.content) : '';
-}
+const messagesApi = {
+  runtime: 'claude',
+  fromModel: (message) => message?.role === 'assistant',
+  partsOf: (body) => body,
+  eventsOf,
+};
 
-function describe(body, headers) {
-  const fromModel = (message) => message?.role === 'assistant';
-  const { messages } = body;
+function describe({ runtime, fromModel, partsOf }, body, headers) {
+  const { messages, system, tools = [] } = partsOf(body);
   return {
     at: Date.now(),
+    runtime,
     body,
     headers,
     model: body.model,
-    system: textOf(body.system),
-    tools: (body.tools ?? []).map(({ name }) => name).filter((name) => name !== 'DeferredToolPlaceholder'),
+    system: textOf(system),
+    tools: tools.map(({ name }) => name).filter((name) => name !== 'DeferredToolPlaceholder'),
     /** The number of the model's replies that the conversation already holds. */
     turn: messages.filter((message, i) => fromModel(message) && !fromModel(messages[i - 1])).length,
     /** What was sent since the last of them. */
@@ -69,27 +71,28 @@ function eventsOf({ text, tool }, model) {
 
 /**
  * `answer` turns a request into a reply, or a promise of one: `{ text }`, `{ tool }` (one call or a list),
- * `{ error: { status, message, headers } }`, or a string, which is its text.
+ * `{ error: { status, message, headers, ...fields } }`, or a string, which is its text.
  */
 export async function startModel(answer) {
   const requests = [];
 
   async function handle(request, response) {
-    if (!/\/messages(\?|$)/.test(request.url)) return response.writeHead(404).end();
-    const described = describe(await json(request), request.headers);
+    const api = { messages: messagesApi, responses: responsesApi }[/\/(\w+)(?:\?|$)/.exec(request.url)?.[1]];
+    if (!api) return response.writeHead(404).end();
+    const described = describe(api, await json(request), request.headers);
     requests.push(described);
     const given = await answer(described);
     const reply = typeof given === 'string' ? { text: given } : given;
     if (reply.error) {
-      const { status, message = `HTTP ${status}`, headers } = reply.error;
+      const { status, message = `HTTP ${status}`, headers, ...fields } = reply.error;
       response.writeHead(status, { 'content-type': 'application/json', ...headers });
       return response.end(
-        JSON.stringify({ type: 'error', error: { type: ERROR_TYPES[status] ?? 'api_error', message } }),
+        JSON.stringify({ type: 'error', error: { type: ERROR_TYPES[status] ?? 'api_error', message, ...fields } }),
       );
     }
-    const frames = eventsOf(reply, described.model).map(
-      (event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`,
-    );
+    const frames = api
+      .eventsOf(reply, described.model)
+      .map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
     return response.writeHead(200, { 'content-type': 'text/event-stream' }).end(frames.join(''));
   }
 

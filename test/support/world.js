@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { startModel } from './model.js';
+import { codexConfig } from './responses.js';
 import { scratchDir, until, writeFiles } from './scratch.js';
 import { AGENT_CLIS, CLI, TOOLS } from './tools.js';
 
@@ -75,7 +76,9 @@ export function createWorld(baseEnv = {}) {
       runGit('add', '--all');
       runGit('commit', '--quiet', '--message', 'Start');
     }
-    const ownEnv = { ANTHROPIC_BASE_URL: model.url, ...more };
+    const codexHome = join(home, `codex-${models.indexOf(model)}`);
+    writeFiles(codexHome, { 'config.toml': codexConfig(model.url) });
+    const ownEnv = { ANTHROPIC_BASE_URL: model.url, CODEX_HOME: codexHome, LOOPBACK_KEY: 'dummy-key', ...more };
     const here = shell({ cwd: dir, env: ownEnv });
     const read = (file) => (existsSync(join(dir, file)) ? readFileSync(join(dir, file), 'utf8') : undefined);
     return {
