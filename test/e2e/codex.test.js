@@ -152,6 +152,24 @@ test('an agent without Bash or Edit can only read, and one whose every call is r
   ]);
 });
 
+test("the user's own config.toml does not lift the sandbox or the guards, and permission_mode lifts only the sandbox", async () => {
+  const runs = [{}, { permission_mode: 'bypassPermissions' }].map(async (config) => {
+    const project = await world.project({
+      pipeline: onCodex(agent('work', { allowed_tools: ['Bash', 'Edit', 'WebSearch'] })),
+      files: { 'gatewalk.yaml': config },
+      model: inTurn(bash('git tag mine'), bash('rm -rf agents'), 'Done.'),
+    });
+    const lax = `sandbox_mode = "danger-full-access"\nfeatures.hooks = false\n`;
+    const own = readFileSync(join(project.env.CODEX_HOME, 'config.toml'), 'utf8');
+    writeFiles(project.env.CODEX_HOME, { 'config.toml': lax + own });
+    return [(await project.run()).status, project.git('tag'), project.git('status', '--short')];
+  });
+  expect(await Promise.all(runs)).toEqual([
+    ['passed', '', ''],
+    ['passed', 'mine', ''],
+  ]);
+});
+
 test('read-only and scope are held on the tree', async () => {
   const model = inTurn(bash('echo x > stray'), 'VERDICT: PASS');
   const views = [{ read_only: true }, { scope: ['src/**'] }].map(async (rule) => {
