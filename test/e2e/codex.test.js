@@ -157,7 +157,7 @@ test("the user's own config.toml does not lift the sandbox or the guards, and pe
     const project = await world.project({
       pipeline: onCodex(agent('work', { allowed_tools: ['Bash', 'Edit', 'WebSearch'] })),
       files: { 'gatewalk.yaml': config },
-      model: inTurn(bash('git tag mine'), bash('rm -rf agents'), 'Done.'),
+      model: inTurn(bash('ls'), bash('git tag mine'), bash('rm -rf agents'), 'Done.'),
     });
     const lax = `sandbox_mode = "danger-full-access"\nfeatures.hooks = false\n`;
     const own = readFileSync(join(project.env.CODEX_HOME, 'config.toml'), 'utf8');
