@@ -12,7 +12,7 @@ import { once } from '../src/store/files.ts';
 import type { RunStore } from '../src/store/store.ts';
 import { GitError } from '../src/workspace/git.ts';
 import type { Dependencies } from './dependencies.ts';
-import { loadStep, SupersededError, type StepContext } from './step-context.ts';
+import { loadStep, playerOf, SupersededError, type StepContext } from './step-context.ts';
 
 const HEARTBEAT_MS = 1000;
 /** A shell that dies of one of these was ended from outside. That is no verdict on the work. */
@@ -89,8 +89,8 @@ export async function runProcessStep<S extends Spec>(
   let step: StepContext<S> | undefined;
   try {
     step = await loadStep<S>(dependencies, call);
-    const model = step.spec.kind === 'agent' ? step.spec.model : undefined;
-    await store.append({ type: 'step_started', ...where, kind: call.node.kind, label: work.label(step), model });
+    const agent = step.spec.kind === 'agent' && { runtime: playerOf(step.spec, step.context), model: step.spec.model };
+    await store.append({ type: 'step_started', ...where, kind: call.node.kind, label: work.label(step), ...agent });
     end = await work.run(step, launcherFor(step, activity.cancellationSignal));
   } catch (error) {
     // A cancelled or timed-out attempt only lets go: another may already be attending the same shim.

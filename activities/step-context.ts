@@ -1,7 +1,7 @@
 import { join, resolve } from 'node:path';
 import type { StepCall } from '../src/program/messages.ts';
 import type { Manifest } from '../src/program/record.ts';
-import type { RunContext, Spec } from '../src/program/specs.ts';
+import type { AgentSpec, RunContext, RuntimeName, Spec } from '../src/program/specs.ts';
 import type { Environment } from '../src/store/environments.ts';
 import type { RunStore } from '../src/store/store.ts';
 import { placeValues, render, type Values } from '../src/templates/render.ts';
@@ -73,6 +73,9 @@ export async function loadStep<S extends Spec>(dependencies: Dependencies, call:
     runWorkspace: main && openWorkspace(main, env),
   };
 }
+
+export const playerOf = ({ runtime }: AgentSpec, { scenario }: RunContext): RuntimeName =>
+  scenario ? 'scripted' : runtime;
 
 /** The variables that tell a command or an agent where it is. */
 export const stepEnvironment = ({ call, manifest, env, cwd }: StepContext): Environment => ({

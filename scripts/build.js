@@ -61,6 +61,7 @@ const buildBackground = () =>
       supervisor: 'src/engine/supervisor-main.ts',
       shim: 'src/shim/main.ts',
       'scripted-agent': 'src/agents/runtimes/scripted-agent.ts',
+      'codex-hook': 'src/agents/runtimes/codex-hook.ts',
     },
   });
 

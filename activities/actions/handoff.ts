@@ -20,7 +20,7 @@ export const handoff: Work<HandoffSpec> = {
     const chain = Number(env.GATEWALK_HANDOFFS ?? 0) + 1;
     return launchOnce(step, attend, {
       async plan() {
-        if (context.runtime === 'scripted')
+        if (context.scenario)
           return { end: { ending: await outcomeOf(store, 'pass', 'A scripted run starts no other.') } };
         return chain > MAX_CHAIN
           ? { end: { ending: await outcomeOf(store, 'fail', `${MAX_CHAIN} handoffs have followed one another.`) } }
@@ -31,12 +31,12 @@ export const handoff: Work<HandoffSpec> = {
           await writeFile(join(dir, `value-${index}`), render(template, values));
           return `--var-file=${name}=${join(dir, `value-${index}`)}`;
         });
-        const project = spec.project
-          ? render(spec.project, values)
-          : (await store.get<{ project?: string }>(manifest.launch)).project;
+        const launch = await store.get<{ project?: string; runtime?: string }>(manifest.launch);
+        const project = spec.project ? render(spec.project, values) : launch.project;
         const options = [
           `--file=${resolve(manifest.projectDir, renderPath(spec.file, values))}`,
           ...(project ? [`--project=${project}`] : []),
+          ...(launch.runtime ? [`--runtime=${launch.runtime}`] : []),
           ...(call.headless ? ['--headless'] : []),
         ];
         return {

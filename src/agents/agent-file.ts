@@ -9,6 +9,7 @@ export interface AgentFile {
   tools?: string[];
   disallowedTools: string[];
   skills?: string[];
+  runtime?: string;
   model?: string;
   effort?: string;
 }
@@ -76,6 +77,7 @@ export function parseAgentFile(source: string): AgentFile {
     tools: tools?.some((tool) => /^(\*|all( tools)?)$/i.test(tool)) ? undefined : tools,
     disallowedTools: toolList(entry(/^disallowed[-_]?tools$/i)) ?? [],
     skills: toolList(entry(/^skills$/i)),
+    runtime: word(entry(/^runtime$/i))?.toLowerCase(),
     model: word(entry(/^model$/i)),
     effort: word(entry(/^effort$/i))?.toLowerCase(),
   };

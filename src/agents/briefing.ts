@@ -6,7 +6,7 @@ import type { AgentSpec, Template } from '../program/specs.ts';
 import { render, renderList, renderPath, type Values } from '../templates/render.ts';
 import { readNote, type Lookup } from '../templates/step-values.ts';
 import type { Briefing, Deliverables } from './prompt.ts';
-import { schemaForModel } from './schema-shape.ts';
+import { cliNamed } from './runtimes/index.ts';
 
 /** An agent's step, as far as its prompt depends on it. */
 export interface Assignment {
@@ -29,7 +29,8 @@ export interface BriefingFiles {
 
 export function deliverablesOf({ spec, values, cwd, outputsFile, call }: Assignment): Deliverables {
   const { schema, verdicts } = spec;
-  const isLoosened = schema && !isDeepStrictEqual({ ...schemaForModel(schema), $schema: 0 }, { ...schema, $schema: 0 });
+  const given = schema && cliNamed(spec.runtime).schemaForModel(schema);
+  const isLoosened = schema && !isDeepStrictEqual({ ...given, $schema: 0 }, { ...schema, $schema: 0 });
   return {
     output: spec.output && resolve(cwd, renderPath(spec.output, values)),
     savedForIt: spec.readOnly,

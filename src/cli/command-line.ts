@@ -6,7 +6,6 @@ type Handler = (...args: never[]) => unknown;
 
 const RUN_STATUSES = ['running', 'waiting', 'paused', 'passed', 'failed', 'cancelled'];
 const STATS_TABLES = ['verdicts', 'checkpoints', 'pipelines', 'stages', 'models', 'days'];
-const RUNTIMES = ['claude', 'scripted'];
 
 /** A command's code is loaded only when it runs. If it returns a number, that is the exit code. */
 const lazy =
@@ -73,7 +72,7 @@ export function commandLine() {
       .option('--var-file <name=file...>', 'set variables from files')
       .option('--task-file <file>', 'read the task from a file')
       .option('--plan <file>', 'a plan that is already written, as the variable "plan"')
-      .addOption(new Option('--runtime <name>', 'what plays the agents (default: claude)').choices(RUNTIMES))
+      .option('--runtime <name>', 'the agent CLI for agents that name none, such as codex')
       .option('--scenario <file>', 'script the agents from this file, and call no model')
       .addOption(new Option('--workspace <kind>', "in place of the pipeline's own").choices(['in_place', 'worktree']))
       .option('--queue <name>', 'in a fleet, the capability that its worker must have')
@@ -96,7 +95,7 @@ export function commandLine() {
     lazy(() => import('./commands/check.ts'), 'check'),
   );
   following(add('demo', 'fix a bug in a scratch repository'))
-    .addOption(new Option('--runtime <name>', 'what plays the agents').choices(RUNTIMES).default('scripted'))
+    .option('--runtime <name>', 'what plays the agents, such as claude or codex', 'scripted')
     .action(lazy(run, 'demo'));
 
   program.commandsGroup('Look:');

@@ -24,6 +24,7 @@ function factsOf(stage: StagePreview): Fact[] {
       return [
         ['agent', stage.agent],
         ['or', stage.others],
+        ['runtime', stage.runtime],
         ['model', stage.model ?? 'default'],
         ['effort', stage.effort ?? 'default'],
         ['tools', `${stage.tools.join(', ') || 'none'}${stage.readOnly ? ' (read-only)' : ''}`],

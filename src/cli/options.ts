@@ -59,8 +59,8 @@ export function toRequest(words: (string | undefined)[], options: PipelineOption
   const [pipeline, task, ...extra] = file === undefined ? words : [file, ...words];
   if (extra.some((word) => word !== undefined))
     throw new UsageError('Put the task in quotes, and give the pipeline once: by name, or with -f.');
-  if (runtime && (runtime === 'scripted') !== (scenario !== undefined)) {
-    throw new UsageError('The scripted runtime plays the file given with --scenario, and no other runtime takes one.');
+  if (runtime === 'scripted' && scenario === undefined) {
+    throw new UsageError('The scripted runtime plays the file given with --scenario.');
   }
   const variables = pairs('--var', options.var);
   const variableFiles = pairs('--var-file', options.varFile);
@@ -79,6 +79,7 @@ export function toRequest(words: (string | undefined)[], options: PipelineOption
     plan: options.plan,
     queue: options.queue,
     scenario,
+    runtime: runtime === 'scripted' ? undefined : runtime,
     workspace,
     headless,
     budgetUsd: options.budget,

@@ -8,6 +8,7 @@ import {
   type AgentFile,
 } from '../agents/agent-file.ts';
 import { applyOverlay, overlayTag, strayTag } from '../agents/overlay.ts';
+import { CLI_NAMES, notARuntime } from '../agents/runtimes/index.ts';
 import { KNOWN_TOOLS, toolName } from '../agents/tools.ts';
 import { messageOf } from '../program/errors.ts';
 import type { RoleSource } from '../program/specs.ts';
@@ -150,10 +151,12 @@ function agentOf(layers: Layer[]): Agent | undefined {
   const at = placeAmong(layers, 'matter');
   if (effort && !(EFFORTS as readonly string[]).includes(effort))
     at.error(`"${effort}" is not an effort.${suggest(effort, EFFORTS)}`, effort);
+  const runtime = CLI_NAMES.find((name) => name === agent.runtime);
+  if (agent.runtime && !runtime) at.error(notARuntime(agent.runtime), agent.runtime);
   const [tools, disallowedTools = []] = [agent.tools, agent.disallowedTools].map(
     (each) => each && checkTools(each, at),
   );
-  return { tools, disallowedTools, skills, model, effort, role: [promptOf(layers)] };
+  return { tools, disallowedTools, skills, runtime, model, effort, role: [promptOf(layers)] };
 }
 
 /** `claude` drops a misspelt tool without a word. Letter case is put right; names that are unlike ours pass. */

@@ -1,7 +1,7 @@
 import type * as z from 'zod';
 import type { Digest, Node, Sequence } from '../program/program.ts';
 import type { WorkspaceKind } from '../program/site.ts';
-import type { AgentSpec, Template } from '../program/specs.ts';
+import type { AgentSpec, RuntimeName, Template } from '../program/specs.ts';
 import type { Mention } from '../templates/parse.ts';
 import type { Config } from './config.ts';
 import type { loopsSchema } from './loops.ts';
@@ -20,8 +20,13 @@ export interface Compilation {
   agentFolders: string[];
   dialect?: Dialect;
   workspace: WorkspaceKind;
+  /** The runtime given at launch, in place of the pipelines' own. */
+  runtime?: RuntimeName;
   /** What the pipeline, or the configuration, says for every stage. */
   defaults: ModelChoice & {
+    runtime: RuntimeName;
+    /** The runtime that the pipeline had when its `model` was written. */
+    modelFor: RuntimeName;
     protect: string[];
     phases: Partial<Record<'planner' | 'generator' | 'evaluator' | 'adjuster' | 'executor', ModelChoice>>;
   };
@@ -31,6 +36,8 @@ export interface Compilation {
   found: {
     count: number;
     stages: KnownStage[];
+    /** Each with an agent that runs on it. */
+    runtimes: Map<RuntimeName, string>;
     needsPerson?: string;
     /** The stages that are known at launch never to run. */
     off: Set<string>;
@@ -71,6 +78,7 @@ export interface Dialect {
 }
 
 interface ModelChoice {
+  runtime?: RuntimeName;
   model?: string;
   effort?: string;
 }

@@ -1,9 +1,10 @@
 import { basename } from 'node:path';
+import { DEFAULT_RUNTIME } from '../agents/runtimes/index.ts';
 import { own } from '../program/own.ts';
 import { hasErrors, type Problem } from '../program/problem.ts';
 import { BUDGET_CHOICES, type Digest, type Program } from '../program/program.ts';
 import type { WorkspaceKind } from '../program/site.ts';
-import type { RunContext } from '../program/specs.ts';
+import type { RunContext, RuntimeName } from '../program/specs.ts';
 import { digestOf } from '../store/digest.ts';
 import { placeValues } from '../templates/render.ts';
 import { agentFolders, inProject } from './agent-folders.ts';
@@ -11,6 +12,7 @@ import type { Compilation, Host } from './compilation.ts';
 import { namedCheck, projectOf, readConfig, type Config } from './config.ts';
 import { compileGuards } from './guards-config.ts';
 import { compileFile, readPipeline, type PipelineFile } from './pipeline-file.ts';
+import { budgetFault } from './runtime-choice.ts';
 import { readScenario } from './scenario.ts';
 import { createSources, type Sources } from './sources.ts';
 import { gateNode } from './stages/human-gate.ts';
@@ -33,6 +35,7 @@ export interface Launch {
   /** In place of the pipeline's own. */
   workspace?: WorkspaceKind;
   queue?: string;
+  runtime?: RuntimeName;
 }
 
 export interface CompileOptions extends Launch {
@@ -92,7 +95,15 @@ function compilePipeline(pipeline: PipelineFile, options: CompileOptions, config
   const workspace = options.workspace ?? pipeline.workspace;
   const artifactDir = artifactDirOf(options, config, workspace, { project, pipeline_name: name });
   const values = new Map<Digest, unknown>();
-  const found: Compilation['found'] = { count: 0, stages: [], handoffs: [], off: new Set(), notices: new Set() };
+  const found: Compilation['found'] = {
+    count: 0,
+    stages: [],
+    runtimes: new Map(),
+    handoffs: [],
+    off: new Set(),
+    notices: new Set(),
+  };
+  const runtime = config.runtime ?? DEFAULT_RUNTIME;
   const shared = {
     sources,
     config,
@@ -101,7 +112,8 @@ function compilePipeline(pipeline: PipelineFile, options: CompileOptions, config
     cwd: options.cwd ?? projectDir,
     agentFolders: agentFolders(projectDir, config),
     workspace,
-    defaults: { protect: config.protect },
+    runtime: options.runtime,
+    defaults: { protect: config.protect, runtime, modelFor: runtime },
     headless: options.headless ?? false,
     prefix: '',
     found,
@@ -120,19 +132,21 @@ function compilePipeline(pipeline: PipelineFile, options: CompileOptions, config
     { owner: '', variables: {} },
   );
 
+  const unpriced = pipeline.budget_usd !== undefined && budgetFault(found.runtimes);
+  if (unpriced) pipeline.at.in('budget_usd').error(unpriced);
+
   const named = (type: string) => found.stages.filter((stage) => stage.type === type).map((stage) => stage.name);
   const ships = { commit: named('commit').length > 0, pr: named('pr').some((each) => !found.off.has(each)) };
   const denied = [...config.guards.deny_commands, ...(found.hasFlow ? [NO_COMMIT] : [])];
   const context: RunContext = {
     variables: given,
-    runtime: options.scenario ? 'scripted' : 'claude',
     scenario: options.scenario ? readScenario(options.scenario, named('agent'), sources) : undefined,
     permissionMode: config.permission_mode,
     claudeConfigDir: config.claude_config_dir && inProject(projectDir, config.claude_config_dir),
     workspace,
     ships,
     needs: {
-      agents: named('agent').length > 0,
+      runtimes: options.scenario ? {} : Object.fromEntries(found.runtimes),
       snapshots: found.stages.find(({ isLimited }) => isLimited)?.name,
       person: found.needsPerson,
     },

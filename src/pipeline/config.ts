@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import * as z from 'zod';
+import { CLI_NAMES, cliNamed, DEFAULT_RUNTIME } from '../agents/runtimes/index.ts';
 import { own } from '../program/own.ts';
 import type { RunContext } from '../program/specs.ts';
 import { isFile } from '../store/read-text.ts';
@@ -13,10 +14,23 @@ import type { Place, Sources } from './sources.ts';
 import { readYaml, type At } from './yaml-file.ts';
 
 /** The project's own instructions to its agents must hold in a worktree, committed or not. */
-const ALWAYS_COPIED = ['CLAUDE.md', 'CLAUDE.local.md', '.claude', '.mcp.json'];
+const ALWAYS_COPIED = CLI_NAMES.flatMap((name) => cliNamed(name).projectFiles);
 
 /** The library's agents ask for these: one for planning and its review, and one for building and checking. */
 const MODELS = { strong: 'opus', fast: 'sonnet' };
+
+/** An alias has one model, or one for each runtime. */
+const modelsSchema = map(
+  z.union([filled, fields(Object.fromEntries(CLI_NAMES.map((name) => [name, filled.optional()])))], {
+    error: `Write a model, or a map with one for any of: ${CLI_NAMES.join(', ')}.`,
+  }),
+).transform((models): Record<string, string | Record<string, string | undefined>> => {
+  const filledIn = Object.entries(models).map(([alias, each]) => [
+    alias,
+    typeof each === 'string' ? each : { [DEFAULT_RUNTIME]: own(MODELS, alias), ...each },
+  ]);
+  return { ...MODELS, ...Object.fromEntries(filledIn) };
+});
 
 const pattern = (...names: string[]) =>
   filled.refine(
@@ -74,9 +88,8 @@ export const configSchema = fields({
   notifications: notificationsSchema.prefault({}),
   mcp_profiles: mcpProfilesSchema.default({}),
   default_mcp_profile: filled.optional(),
-  models: map(filled)
-    .transform((models): Record<string, string> => ({ ...MODELS, ...models }))
-    .prefault({}),
+  runtime: oneOf(CLI_NAMES).optional(),
+  models: modelsSchema.prefault({}),
   agent_paths: list(filled).default([]),
   artifact_dir: pattern('project', 'pipeline_name').optional(),
   permission_mode: oneOf(['dontAsk', 'default', 'acceptEdits', 'bypassPermissions', 'auto']).optional(),

@@ -1,3 +1,4 @@
+import { CLI_NAMES, DEFAULT_RUNTIME } from '../agents/runtimes/index.ts';
 import { own } from '../program/own.ts';
 
 /**
@@ -12,6 +13,7 @@ const DESCRIPTIONS: Record<string, string> = {
   budget_usd: 'The most dollars that a run may spend before it asks.',
   'pipeline.variables': 'Names with their values, for templates. One that is null must be given at launch.',
   protect: 'Globs of files that may not be changed.',
+  runtime: `The agent CLI to use. Default: ${DEFAULT_RUNTIME}.`,
   model: 'The model, or one of the aliases under "models" in gatewalk.yaml.',
   effort: 'How hard the model thinks.',
   phase_defaults: 'The model and effort for each role of pge, ge, loop and autoresearch stages.',
@@ -152,7 +154,8 @@ const DESCRIPTIONS: Record<string, string> = {
   'commit.branch': "A worktree's branch, from {slug}, {id} and {pipeline_name}.",
   'commit.style': 'For the subject: plain (the default), conventional, or a pattern with {subject}.',
   'commit.trailers': 'Lines for the end of each message.',
-  'config.models': 'Aliases that any "model" may use.',
+  'config.models': 'Aliases that any "model" may use, each with a model or with one for each runtime.',
+  ...Object.fromEntries(CLI_NAMES.map((name) => [`models.${name}`, `The model that the alias stands for in ${name}.`])),
   'config.agent_paths': 'More folders of agents.',
   'config.artifact_dir': 'Where artifacts go, from the project. It may use {project} and {pipeline_name}.',
   'config.permission_mode': 'The permission mode of claude. Default: dontAsk.',

@@ -1,5 +1,6 @@
 import { dirname, join, parse } from 'node:path';
 import * as z from 'zod';
+import { CLI_NAMES } from '../agents/runtimes/index.ts';
 import { isRecord } from '../program/own.ts';
 import { libraryPath } from '../store/package.ts';
 import { listed, type Compilation, type Dialect, type Inclusion, type Setting } from './compilation.ts';
@@ -17,7 +18,11 @@ import { readYaml, type At } from './yaml-file.ts';
 
 const MAX_INCLUSIONS = 5;
 
-const modelShape = { model: filled.optional(), effort: oneOf(EFFORTS).optional() };
+const modelShape = {
+  runtime: oneOf(CLI_NAMES).optional(),
+  model: filled.optional(),
+  effort: oneOf(EFFORTS).optional(),
+};
 const phase = fields(modelShape).optional();
 
 export const pipelineSchema = fields({
@@ -83,7 +88,7 @@ export function readPipeline(launch: FlowLaunch, sources: Sources, namedAt?: Pla
 }
 
 type Shared = Omit<Compilation, 'pipelineDir' | 'defaults' | 'include'> & {
-  defaults: Pick<Compilation['defaults'], 'protect'>;
+  defaults: Pick<Compilation['defaults'], 'protect' | 'runtime' | 'modelFor'>;
 };
 type Names = Pick<Namespace, 'given' | 'place' | 'bound' | 'builtIn'> & { unbound?: boolean };
 
@@ -107,6 +112,8 @@ export function compileFile(
     ],
     dialect,
     defaults: {
+      runtime: shared.runtime ?? pipeline.runtime ?? shared.defaults.runtime,
+      modelFor: pipeline.runtime ?? shared.defaults.modelFor,
       model,
       effort,
       phases: pipeline.phase_defaults,

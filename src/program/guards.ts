@@ -16,6 +16,15 @@ export interface ToolPolicy {
   /** The only ones that it may use. When absent, any. */
   skills?: string[];
   subagents?: string[];
+  grant?: Grant;
+}
+
+/** An agent's tools, where its runtime cannot take any away and the guards must. */
+export interface Grant {
+  shell: 'any' | 'reading' | 'none';
+  /** The files and folders that it may edit. */
+  writable: string[];
+  mcpServers: string[];
 }
 
 /** A script that the engine runs on an agent's work. */

@@ -17,6 +17,8 @@ export type Happening =
       stage: string;
       kind: Step['kind'];
       label: string;
+      /** What plays it, if it is an agent's. */
+      runtime?: RuntimeName;
       model?: string;
     }
   | ({ type: 'step_ended'; step: StepId; attempt: number; stage: string } & StepEnd)
@@ -81,7 +83,8 @@ export interface Manifest {
   projectDir: string;
   artifactDir: string;
   site: Site;
-  runtime: RuntimeName;
+  /** `scripted`, or the runtimes of its agents, as in `claude, codex`. */
+  runtime: string;
   createdAt: number;
   sessionId?: string;
   fleet?: {

@@ -64,6 +64,7 @@ export interface Persona {
   /** The only ones that it may use, if it has the tool at all. When absent, any. */
   skills?: string[];
   subagents?: string[];
+  runtime: RuntimeName;
   model?: string;
   effort?: string;
 }
@@ -218,14 +219,14 @@ export interface ScriptedReply {
   delayMs?: number;
 }
 
-export type RuntimeName = 'claude' | 'scripted';
+/** One of those in src/agents/runtimes. */
+export type RuntimeName = string;
 
 /** What all the steps of a run share. */
 export interface RunContext {
   /** Values given at launch. */
   variables: Record<string, string>;
-  runtime: RuntimeName;
-  /** For the scripted runtime: each stage's replies, a round each. */
+  /** For the scripted runtime, which then stands in for all: each stage's replies, a round each. */
   scenario?: Record<string, ScriptedReply[]>;
   permissionMode?: string;
   claudeConfigDir?: string;
@@ -233,7 +234,8 @@ export interface RunContext {
   /** Which of the stages that ship work the pipeline has. */
   ships: { commit: boolean; pr: boolean };
   needs: {
-    agents: boolean;
+    /** Each with an agent that runs on it. None, in a scripted run. */
+    runtimes: Record<RuntimeName, string>;
     /** A stage whose `scope` or `protect` cannot be held to without them. */
     snapshots?: string;
     /** A gate that a headless run cannot get past. */

@@ -22,6 +22,6 @@ export async function prepareDemo(runtime: RuntimeName): Promise<RunRequest & { 
     pipeline: libraryPath('pipelines', 'fix.yaml'),
     projectDir,
     variables: { task: TASK },
-    scenario: runtime === 'scripted' ? libraryPath('demo', 'scenario.yaml') : undefined,
+    ...(runtime === 'scripted' ? { scenario: libraryPath('demo', 'scenario.yaml') } : { runtime }),
   };
 }

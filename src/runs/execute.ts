@@ -1,7 +1,8 @@
 import { summarise } from '../../workflows/interpreter/summarise.ts';
-import { runtimes } from '../agents/runtimes/index.ts';
+import { cliNamed } from '../agents/runtimes/index.ts';
 import { webhookOf } from '../notices/webhook.ts';
-import { GatewalkError } from '../program/errors.ts';
+import { budgetFault } from '../pipeline/runtime-choice.ts';
+import { GatewalkError, UsageError } from '../program/errors.ts';
 import { SEARCH_ATTRIBUTES, WORKFLOW_TYPE, type RunInput } from '../program/messages.ts';
 import type { Program } from '../program/program.ts';
 import type { RunContext } from '../program/specs.ts';
@@ -13,13 +14,17 @@ import type { Session } from './session.ts';
 import { wantOfWorker } from './waiting.ts';
 
 /** On an outside cluster agents run and notices are sent where the worker is, which cannot be seen from here. */
-export async function requireRuntime({ cluster, env }: Session, context: RunContext) {
+export async function requireRuntime({ cluster, env }: Session, context: RunContext, budgetUsd?: number) {
+  const { needs, notifications } = context;
+  const unpriced = budgetUsd !== undefined && budgetFault(Object.entries(needs.runtimes));
+  if (unpriced) throw new UsageError(unpriced);
   if (cluster.isOutside) return;
-  const { needs, runtime, notifications } = context;
   const hook = notifications.webhook && env.GATEWALK_NOTIFY !== 'off' ? webhookOf(notifications, env) : undefined;
   if (hook?.problem) throw new GatewalkError(`${hook.problem} To run without notifications, set GATEWALK_NOTIFY=off.`);
-  const problem = needs.agents && (await runtimes[runtime].unavailable(env));
-  if (problem) throw new GatewalkError(problem);
+  for (const name of Object.keys(needs.runtimes)) {
+    const problem = await cliNamed(name).unavailable(env, context);
+    if (problem) throw new GatewalkError(problem);
+  }
 }
 
 /** Starts a Temporal execution from the state. If the run has a live one already, that one stands. */

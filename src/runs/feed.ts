@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { runtimes } from '../agents/runtimes/index.ts';
+import { narratorOf } from '../agents/runtimes/index.ts';
 import { advances } from '../program/program.ts';
 import { AUTOMATIC, type RecordEntry } from '../program/record.ts';
 import type { StepData } from '../program/specs.ts';
 import { isStepOf } from '../program/state.ts';
 import { launchDir, readClaim } from '../shim/launcher.ts';
 import { LAUNCH_FILES } from '../shim/protocol.ts';
-import { lineReader, parseLine } from '../store/line-reader.ts';
+import { lineReader } from '../store/line-reader.ts';
 import type { RunStore } from '../store/store.ts';
 import type { Session } from './session.ts';
 import { describeFault } from './view.ts';
@@ -41,11 +41,8 @@ export interface FeedOptions {
 /** A run's story, from its record and its steps' logs. Each call yields what is new. It needs no engine. */
 export async function openFeed(session: Session, id: string, { output, since = 0, stage }: FeedOptions) {
   const store = session.store.run(id);
-  const runtime = runtimes[(await store.manifest()).runtime];
   const readRecord = store.recordReader();
   const steps = new Map<string, { start: StepStart; working: boolean; read?: StepReader }>();
-  const narrate = (lines: string[]) =>
-    lines.flatMap((line) => runtime.narrate(parseLine(line)).flatMap((text) => text.split('\n')));
   const isWanted = (step: string) => stage === undefined || isStepOf(step, stage);
 
   async function* drain(step: string): AsyncGenerator<FeedItem> {
@@ -62,7 +59,7 @@ export async function openFeed(session: Session, id: string, { output, since = 0
         const isAgent = entry.kind === 'agent';
         const isShown = output === 'all' || (output === 'agents' && isAgent);
         const read =
-          known?.read ?? (isShown ? stepReader(store.stepDir(entry.step), isAgent ? narrate : undefined) : undefined);
+          known?.read ?? (isShown ? stepReader(store.stepDir(entry.step), narratorOf(entry.runtime)) : undefined);
         steps.set(entry.step, { start: entry, working: true, read });
       }
       if (entry.type === 'step_ended' && known) {
@@ -82,7 +79,7 @@ export async function openFeed(session: Session, id: string, { output, since = 0
 type StepReader = (attempt: number) => AsyncGenerator<string[]>;
 
 /** Reads a step's launches in order, as far as the given attempt. */
-function stepReader(stepDir: string, narrate?: (lines: string[]) => string[]): StepReader {
+function stepReader(stepDir: string, narrate?: (line: string) => string[]): StepReader {
   let number = 1;
   let read: ReturnType<typeof lineReader> | undefined;
   return async function* (attempt) {
@@ -94,7 +91,7 @@ function stepReader(stepDir: string, narrate?: (lines: string[]) => string[]): S
       read ??= lineReader(join(dir, LAUNCH_FILES.output), {
         maxLineBytes: narrate ? Infinity : MAX_COMMAND_LINE_BYTES,
       });
-      for await (const lines of read({ ended })) yield narrate?.(lines) ?? lines;
+      for await (const lines of read({ ended })) yield narrate ? lines.flatMap(narrate) : lines;
       if (!ended) return;
     }
   };

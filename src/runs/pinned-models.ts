@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { parseAgentFile } from '../agents/agent-file.ts';
+import { CLI_NAMES, cliNamed, DEFAULT_RUNTIME } from '../agents/runtimes/index.ts';
 import { agentFolders, inProject } from '../pipeline/agent-folders.ts';
 import { orNothing } from '../program/or-nothing.ts';
 import { isRecord, own } from '../program/own.ts';
@@ -30,6 +31,9 @@ function modelsIn(value: unknown): string[] {
     return FREE_FORM.test(key) ? [] : modelsIn(inner);
   });
 }
+
+const isForAnother = (model: string) =>
+  CLI_NAMES.some((name) => name !== DEFAULT_RUNTIME && cliNamed(name).takesModel(model, false));
 
 /** A file that cannot be read is `check`'s to report. */
 function pinsUnder(folder: string, fits: (name: string) => boolean, read: (text: string) => string[]): Pin[] {
@@ -70,8 +74,11 @@ export function unofferedModels(
     ),
   ];
   const pins = [
-    ...Object.entries(config.models).map(([alias, model]) => ({ file: configFile, model, alias })),
-    ...written.filter(({ model }) => own(config.models, model) === undefined),
+    ...Object.entries(config.models).flatMap(([alias, each]) => {
+      const model = typeof each === 'string' ? each : each[DEFAULT_RUNTIME];
+      return model ? { file: configFile, model, alias } : [];
+    }),
+    ...written.filter(({ model }) => own(config.models, model) === undefined && !isForAnother(model)),
   ];
   return { offer, pins: pins.filter(({ model }) => !isOffered(model, offer.models)) };
 }

@@ -21,7 +21,7 @@ export interface Foresight {
 export type StepPreview = { outcomes: string[] } & (
   | ({ type: 'agent'; role: string; prompt: string; others?: string } & Pick<
       AgentSpec,
-      'agent' | 'model' | 'effort' | 'tools' | 'readOnly' | 'roleSources'
+      'agent' | 'runtime' | 'model' | 'effort' | 'tools' | 'readOnly' | 'roleSources'
     >)
   | { type: 'command'; check?: string; script: string; env: Record<string, string> }
   | { type: 'gate'; prompt: string; artifacts: string[]; headless?: string }
@@ -47,12 +47,13 @@ export async function previewStep(node: Step, foresight: Foresight): Promise<Ste
     };
   }
   if (spec.kind === 'agent') {
-    const { agent, model, effort, tools, readOnly, verdicts, schema, roleSources, choice } = spec;
+    const { agent, runtime, model, effort, tools, readOnly, verdicts, schema, roleSources, choice } = spec;
     const others = Object.entries(choice?.cases ?? {}).filter(([, other]) => other.agent !== agent);
     return {
       type: 'agent',
       outcomes: verdicts ? Object.keys(verdicts) : ((schema && outcomesOf(schema)) ?? outcomes),
       agent,
+      runtime,
       model,
       effort,
       tools,

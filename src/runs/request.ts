@@ -1,5 +1,6 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join, parse, resolve } from 'node:path';
+import { CLI_NAMES, notARuntime } from '../agents/runtimes/index.ts';
 import type { Launch } from '../pipeline/compile.ts';
 import { messageOf, UsageError } from '../program/errors.ts';
 import type { WorkspaceKind } from '../program/site.ts';
@@ -21,6 +22,8 @@ export interface RunRequest {
   /** A file, whose whole path becomes the variable `plan`. Its title stands in for a task. */
   plan?: string;
   scenario?: string;
+  /** For the agents whose stage and file name none. */
+  runtime?: string;
   workspace?: WorkspaceKind;
   queue?: string;
   headless?: boolean;
@@ -76,6 +79,8 @@ export function toLaunch(request: RunRequest): Launch {
     variables.task ??= /^#+ +(?:Plan: *|Tasks: *)?(\S.*)/m.exec(readGiven(plan))?.[1]?.trim() ?? parse(plan).name;
   }
   if (variables.task?.trim() === '') throw new UsageError('The task is empty.');
+  const { runtime } = request;
+  if (runtime !== undefined && !CLI_NAMES.includes(runtime)) throw new UsageError(notARuntime(runtime));
   return {
     file: findPipeline(request.pipeline, projectDir),
     projectDir,
@@ -85,6 +90,7 @@ export function toLaunch(request: RunRequest): Launch {
     variables,
     workspace: request.workspace,
     queue: request.queue,
+    runtime,
     scenario: request.scenario && resolve(request.scenario),
   };
 }

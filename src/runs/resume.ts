@@ -57,7 +57,7 @@ export async function resumeRun(session: Session, id: string, options: ResumeOpt
   const program = compiled?.program ?? before;
   const context = compiled?.context ?? (await store.get<RunContext>(program.context));
   refuseIfUnfit(context, site, headless);
-  await requireRuntime(session, context);
+  await requireRuntime(session, context, options.budgetUsd ?? closed.budget?.usd);
 
   const resetTo = from === undefined ? undefined : await rewindPoint(session, id, program, from);
   const reopened = reopen(before, closed, { from, resetTo, reloaded: compiled?.program });

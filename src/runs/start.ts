@@ -1,4 +1,5 @@
 import { initialState } from '../../workflows/interpreter/run.ts';
+import { DEFAULT_RUNTIME } from '../agents/runtimes/index.ts';
 import { isInCmux, openDashboard } from '../notices/cmux.ts';
 import { compile, type Compiled, type CompileOptions } from '../pipeline/compile.ts';
 import { FLEET_QUEUE } from '../program/fleet.ts';
@@ -45,7 +46,7 @@ export async function startRun(session: Session, request: RunRequest): Promise<{
   const headless = request.headless ?? false;
   const compiled = compileOrThrow({ ...launch, headless, ownArtifactDir: session.store.artifactDir(id) });
   const { program, context, project, artifactDir, warnings } = compiled;
-  await requireRuntime(session, context);
+  await requireRuntime(session, context, request.budgetUsd);
 
   const store = session.store.run(id);
   let site: Site | undefined;
@@ -69,7 +70,7 @@ export async function startRun(session: Session, request: RunRequest): Promise<{
       id,
       ...place,
       title: /\S.{0,199}/.exec(launch.variables.task ?? '')?.[0].trim(),
-      runtime: context.runtime,
+      runtime: context.scenario ? 'scripted' : Object.keys(context.needs.runtimes).join(', ') || DEFAULT_RUNTIME,
       sessionId: request.sessionId,
       createdAt: Date.now(),
       launch: launchDigest,

@@ -1,3 +1,4 @@
+import { DEFAULT_RUNTIME } from '../agents/runtimes/index.ts';
 import type { Outcome } from '../program/messages.ts';
 import type { Digest, Step } from '../program/program.ts';
 import { AUTOMATIC, type RecordEntry } from '../program/record.ts';
@@ -81,7 +82,7 @@ export function readPast(record: RecordEntry[]): PastRun {
       const step = stepFor(entry, entry.kind);
       if (step.attempts.has(entry.attempt)) continue;
       stopWork(step, true);
-      step.model = entry.model;
+      step.model = entry.model ?? (entry.runtime === DEFAULT_RUNTIME ? undefined : entry.runtime);
       step.attempts.set(entry.attempt, undefined);
       working.set(step, { attempt: entry.attempt, since: now });
     } else if (entry.type === 'step_ended') {

@@ -1,13 +1,12 @@
 import { open, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import { runtimes } from '../agents/runtimes/index.ts';
+import { narratorOf } from '../agents/runtimes/index.ts';
 import { UsageError } from '../program/errors.ts';
 import type { GateText, StepData } from '../program/specs.ts';
 import { launchDir } from '../shim/launcher.ts';
 import { LAUNCH_FILES } from '../shim/protocol.ts';
 import { highestNumberIn, ifMissing } from '../store/files.ts';
-import { parseLine } from '../store/line-reader.ts';
 import type { Session } from './session.ts';
 import { foldTimeline, type TimelineStep } from './timeline.ts';
 
@@ -75,8 +74,8 @@ export async function readLogPage(
     // The line that it starts in belongs to the page before, unless it fills this one.
     const skipped = from === 0 ? 0 : buffer.subarray(0, -1).indexOf('\n') + 1;
     const raw = buffer.toString('utf8', skipped).replace(/\n$/, '').split('\n');
-    const runtime = step.kind === 'agent' ? runtimes[(await store.manifest()).runtime] : undefined;
-    const told = runtime ? raw.flatMap((line) => runtime.narrate(parseLine(line))) : bytes > 0 ? raw : [];
+    const narrate = narratorOf(step.runtime);
+    const told = narrate ? raw.flatMap(narrate) : bytes > 0 ? raw : [];
     const lines = told.flatMap((text) => stripVTControlCharacters(text).split('\n'));
     return { launch, start: from + skipped, end, bytes, lines };
   } finally {

@@ -9,6 +9,7 @@ export interface TimelineStep {
   stage: string;
   kind: Step['kind'];
   label: string;
+  runtime?: string;
   model?: string;
   /** A step that is `stopped` gave no outcome, and may yet be tried again. */
   status: 'running' | 'waiting' | 'passed' | 'failed' | 'stopped';
@@ -39,8 +40,8 @@ export function foldTimeline(steps: Map<string, TimelineStep>, entries: RecordEn
     const known = steps.get(id);
     const begun = { id, startedAt: at, attempts: 1, costUsd: 0, ...known, endedAt: undefined };
     if (entry.type === 'step_started') {
-      const { stage, kind, label, model, attempt } = entry;
-      steps.set(id, { ...begun, stage, kind, label, model, attempts: attempt, status: 'running' });
+      const { stage, kind, label, runtime, model, attempt } = entry;
+      steps.set(id, { ...begun, stage, kind, label, runtime, model, attempts: attempt, status: 'running' });
     } else if (entry.type === 'gate_opened') {
       steps.set(id, { ...begun, stage: entry.stage, kind: 'gate', label: 'gate', status: 'waiting' });
     } else if (entry.type === 'gate_answered' && known) {

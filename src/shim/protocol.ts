@@ -26,7 +26,9 @@ export interface Job {
   /** Set for a process that prints a JSON event on each line. Its standard error is then kept out of the log. */
   events?: {
     /** The `type` of its last event. If it lingers after that, it is stopped. */
-    last: string;
+    last: string | string[];
+    /** A field and its value, in an event that comes only after its first hook, if its hooks have loaded. */
+    guardedBy?: [string, string];
     /** The signal on which it ends in good order. */
     stopSignal: NodeJS.Signals;
   };
@@ -40,6 +42,13 @@ export interface Guarding {
   workspace?: WorkspaceAddress;
   /** Holds `HOOK_URL`. Absent for a runtime that has no hooks. */
   settingsFile?: string;
+}
+
+/** A line that the shim adds to an agent's log when a guard turns it back. */
+export interface GuardEvent {
+  type: 'guard';
+  hook: 'before_tool' | 'after_edit' | 'before_finish';
+  reason: string;
 }
 
 export interface Order {
