@@ -89,7 +89,9 @@ async function runHeld(held: Held, work: () => Promise<Report>): Promise<Report>
     return reportOf(call, { ending: { kind: 'fault', cause: 'interrupted' } });
 
   let sharingStart: Promise<unknown> | undefined;
-  const timer = setTimeout(() => (sharingStart = store.share().catch(() => {})), SHARE_START_AFTER_MS);
+  const timer = setTimeout(() => {
+    sharingStart = store.share().catch(() => {});
+  }, SHARE_START_AFTER_MS);
   try {
     const earlier = await turn(() => prepare(held));
     if (earlier) return await turn(() => withBranch(held, { ...earlier, attempt: call.attempt }));

@@ -17,8 +17,7 @@ async function queueWith(count) {
   );
   const [start, ids] = [performance.now(), []];
   while (ids.length < RUNS) ids.push(await project.detach());
-  for (const id of ids)
-    if ((await project.json('wait', id)).status !== 'passed') throw new Error(`Run ${id} did not pass`);
+  for (const id of ids) if ((await project.json('wait', id)).status !== 'passed') throw new Error('A run did not pass');
   const taken = seconds(start);
   await fleet.dismiss();
   return taken;

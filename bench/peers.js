@@ -64,7 +64,7 @@ async function gates(tool) {
   const waits = [];
   let held;
   for (let i = 0; i < REPEATS; i++) {
-    const isOpen = (text) => text.includes(`before-s${i}`) && !/^No /.test(text);
+    const isOpen = (text) => text.includes(`before-s${i}`) && !text.startsWith('No ');
     await until(() => ask('gate_review').then(isOpen, () => false));
     // People answer at any point of a poll.
     await sleep(Math.random() * 1000);

@@ -92,7 +92,10 @@ export async function openSpace(fleet: Fleet, run: string, name: string) {
     ) {
       await abandon();
       await fleet.pullFiles(run);
-      if (!footing) return void (await history(['update-ref', `refs/heads/${branch}`, fork]));
+      if (!footing) {
+        await history(['update-ref', `refs/heads/${branch}`, fork]);
+        return;
+      }
       if ((await history.maybe(['cat-file', '-e', footing.tree])) === undefined)
         throw new GatewalkError(
           "The run's files seemed to hold a secret, so they are only on the worker that had them. Resume when that one is back.",

@@ -45,12 +45,18 @@ const KINDS: Record<string, string> = {
   PostgreSQLConnection: 'password in a URL',
 };
 
+/** Some of the preset's patterns overflow the stack on megabytes. The overlap is longer than any secret. */
+const WINDOW = 2 ** 18;
+const OVERLAP = 2 ** 14;
+
 const FIXTURE = /(^|[^a-z\d])(test|dummy|fake)-/i;
 const PLACEHOLDER = /(^|[^a-z\d])(your|my)[-_]|example|placeholder|change[-_]?me|x{8}|^["']?(<.*>|\$\{?\w+\}?)["']?$/i;
 
 /** Where a file's text holds secrets, in order. Their values stay here. */
 export async function findSecrets(path: string, text: string): Promise<Secret[]> {
-  const known = await scanWithPreset(path, text);
+  let known: Match[] = [];
+  for (let at = 0; at < text.length; at += WINDOW)
+    known = known.concat(await scanWithPreset(path, text.slice(at, at + WINDOW + OVERLAP), at));
   const assigned = assignedSecrets(path, text).map((match) => ({ ...match, kind: 'hard-coded secret' }));
   const isPrefixed = ({ start }: Match) => /(?:test|dummy|fake)-$/i.test(text.slice(Math.max(0, start - 6), start));
   const matches = [...known, ...assigned]
@@ -76,13 +82,14 @@ export async function findSecrets(path: string, text: string): Promise<Secret[]>
  * Runs the rules without secretlint's core, which obeys `secretlint-disable` comments, keeps performance marks
  * for ever, and takes quadratic time in the number of findings.
  */
-async function scanWithPreset(filePath: string, content: string): Promise<Match[]> {
+async function scanWithPreset(filePath: string, content: string, at: number): Promise<Match[]> {
   const matches: Match[] = [];
   const context: Parameters<Scanner['create']>[0] = {
     createTranslator: () => (id, data) => ({ id, data }),
     report({ message, range: [start, end] }) {
       const kind = KINDS[message.id];
-      if (kind) matches.push({ start, end, kind, value: Object.values(message.data)[0] ?? '' });
+      if (kind && start < WINDOW)
+        matches.push({ start: at + start, end: at + end, kind, value: Object.values(message.data)[0] ?? '' });
     },
   };
   for (const rule of rules.filter(({ meta }) => !meta.id.endsWith('filter-comments'))) {

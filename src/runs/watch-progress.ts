@@ -1,12 +1,11 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { openFeed, type FeedEvent } from './feed.ts';
+import { stirrings } from './pace.ts';
 import type { Session } from './session.ts';
 import { readLogPage } from './step-detail.ts';
 import { openTimeline, type TimelineStep } from './timeline.ts';
 
 /** A log grows with no word in the record. */
-const WORKING_MS = 250;
-const RESTING_MS = 2000;
+const PACE = { pauseMs: 25, unpromptedMs: 250 };
 const MAX_TAILS = 6;
 const TAIL_LINES = 12;
 const TAIL_COLUMNS = 400;
@@ -26,11 +25,8 @@ const TOLD: FeedEvent['type'][] = ['answered', 'steered', 'setback', 'resumed', 
 export async function* watchProgress(session: Session, id: string, until: AbortSignal): AsyncGenerator<Progress> {
   const [timeline, feed] = [openTimeline(session, id), await openFeed(session, id, { output: 'none' })];
   const known = new Map<string, TimelineStep>();
-  let nap = new AbortController();
-  session.store.run(id).watch(() => nap.abort(), until);
-  until.addEventListener('abort', () => nap.abort());
-  for (let lastTails = ''; !until.aborted;) {
-    nap = new AbortController();
+  let lastTails = '';
+  for await (const _ of stirrings(session.store.run(id).watch, PACE, until)) {
     const all = await timeline();
     const steps = all.filter((step) => known.get(step.id) !== step);
     for (const step of steps) known.set(step.id, step);
@@ -45,6 +41,5 @@ export async function* watchProgress(session: Session, id: string, until: AbortS
     );
     if (steps.length + events.length > 0 || JSON.stringify(tails) !== lastTails) yield { steps, events, tails };
     lastTails = JSON.stringify(tails);
-    await sleep(working.length > 0 ? WORKING_MS : RESTING_MS, undefined, { signal: nap.signal }).catch(() => {});
   }
 }

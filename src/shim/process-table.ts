@@ -16,6 +16,7 @@ export interface ProcessRow extends ProcessId {
 /** The living processes. One that has exited, but has not been waited for, is not among them. */
 export interface ProcessTable {
   find(pid: number): ProcessId | undefined;
+  one(pid: number, mark: string): ProcessRow | undefined;
   all(mark: string): ProcessRow[];
 }
 
@@ -39,11 +40,12 @@ const bootId = readProc('sys/kernel/random/boot_id').trim();
 
 export const procTable: ProcessTable = {
   find: procRow,
+  one(pid, mark) {
+    const row = procRow(pid);
+    return row && { ...row, marked: readProc(`${pid}/environ`).includes(mark) };
+  },
   all: (mark) =>
-    readdirSync('/proc').flatMap((name) => {
-      const row = /^\d+$/.test(name) ? procRow(Number(name)) : undefined;
-      return row ? [{ ...row, marked: readProc(`${name}/environ`).includes(mark) }] : [];
-    }),
+    readdirSync('/proc').flatMap((name) => (/^\d+$/.test(name) && procTable.one(Number(name), mark)) || []),
 };
 
 function psRows(selection: string[], mark: string): ProcessRow[] {
@@ -61,6 +63,7 @@ function psRows(selection: string[], mark: string): ProcessRow[] {
 /** For systems with no /proc. BSD's `e` appends each process's environment to its command. */
 export const psTable: ProcessTable = {
   find: (pid) => psRows(['-p', String(pid)], '')[0],
+  one: (pid, mark) => psRows(['eww', '-p', String(pid)], mark)[0],
   all: (mark) => psRows(['axeww'], mark),
 };
 

@@ -43,8 +43,8 @@ export function processesOf(mark: string): ProcessId[] {
 
 /** Whether this process, or one above it, has the variable. Unsetting it for one command does not hide it. */
 export function descendsFrom(variable: string): boolean {
-  const rows = new Map(processTable.all(variable).map((row) => [row.pid, row]));
-  for (let row = rows.get(process.pid); row; row = row.pid > 1 ? rows.get(row.parent) : undefined)
+  const rowOf = (pid: number) => processTable.one(pid, variable);
+  for (let row = rowOf(process.pid); row; row = row.pid > 1 ? rowOf(row.parent) : undefined)
     if (row.marked) return true;
   return false;
 }

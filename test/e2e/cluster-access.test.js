@@ -18,10 +18,10 @@ async function startFront({ root, env }) {
   execFileSync('openssl', [...making.split(' '), ...isLeaf, '-keyout', key, '-out', cert], { stdio: 'ignore' });
   const behind = connect(`http://${env.TEMPORAL_ADDRESS}`).on('error', () => {});
   const server = createSecureServer({ key: readFileSync(key), cert: readFileSync(cert) });
-  server.on('stream', (stream, { ':scheme': _, ...headers }) => {
+  server.on('stream', (stream, headers) => {
     stream.on('error', () => {});
     if (headers.authorization !== `Bearer ${KEY}`) return stream.respond(UNAUTHENTICATED, { endStream: true });
-    const onward = behind.request(headers).on('error', () => {});
+    const onward = behind.request({ ...headers, ':scheme': 'http' }).on('error', () => {});
     let trailers;
     onward.on('trailers', (got) => (trailers = got));
     onward.on('response', (got) => {

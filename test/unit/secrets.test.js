@@ -74,10 +74,13 @@ test('a private key spans its lines', async () => {
 
 test.each(
   ['a', 'token=', 'token="a', 'https://a:', 'xoxb-', 'postgres://', `"${GITHUB}",`].map((unit, at) => [at, unit]),
-)('a 5 MB line takes seconds at most (%i)', async (_, unit) => {
-  const started = performance.now();
-  await findSecrets('a.min.js', unit.repeat(5e6 / unit.length));
-  expect(performance.now() - started).toBeLessThan(15_000);
+)('a secret is found after a hostile line of 5 MB (%i)', async (_, unit) => {
+  const found = await findSecrets('a.min.js', `${unit.repeat(5e6 / unit.length)}\n${GITHUB}`);
+  expect(found.at(-1)).toEqual({ line: 2, endLine: 2, kind: 'GitHub token' });
+});
+
+test('and where two windows of the scan meet', async () => {
+  expect(await findSecrets('a.txt', `${' '.repeat(2 ** 18 - 9)}${GITHUB}`)).toHaveLength(1);
 });
 
 test('thousands of calls leave no performance marks', async () => {
