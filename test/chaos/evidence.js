@@ -13,12 +13,16 @@ function tally(names) {
   return counts;
 }
 
+/** A `claude` that was killed before it saved its conversation is followed by one that only says so. */
+const hasStarted = (dir) =>
+  existsSync(join(dir, 'output.log')) && !linesOf(join(dir, 'exit.json')).join().includes('No conversation found');
+
 function launchesIn(steps) {
   const claims = readdirSync(steps, { recursive: true }).filter((path) => basename(path) === 'claim.json');
   return claims.map((path) => ({
     ...JSON.parse(readFileSync(join(steps, path), 'utf8')),
     step: dirname(dirname(path)),
-    hasStarted: existsSync(join(steps, dirname(path), 'output.log')),
+    hasStarted: hasStarted(join(steps, dirname(path))),
   }));
 }
 
@@ -40,7 +44,7 @@ export function gather({ world, project, story, kills, processes }) {
       uncommitted: existsSync(workspace) && project.git('-C', workspace, 'status', '--porcelain'),
     },
     work: {
-      processes: stepsOf(launches.filter(({ hasStarted }) => hasStarted)),
+      processes: stepsOf(launches.filter((launch) => launch.hasStarted)),
       'ledger lines': tally(linesOf(join(artifactDir, 'ledger'))),
       'model requests': stepsOf(project.requests.map(subjectOf).filter(({ run }) => run === id)),
     },

@@ -35,7 +35,8 @@ export async function faultRun({
   log = () => {},
 }) {
   const token = `/no-such-folder/${randomUUID()}`;
-  const world = createWorld({ GATEWALK_NOTIFY: 'off' });
+  // Should the tests' own Temporal be missing, no command goes to the network for another.
+  const world = createWorld({ GATEWALK_NOTIFY: 'off', GATEWALK_TEMPORAL_RELEASES: `file://${token}` });
   world.env.PATH += `:${token}`;
   const project = await world.project(JOB);
   const progress = createProgress(join(world.store, 'runs'));

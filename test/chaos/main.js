@@ -30,7 +30,7 @@ console.log(`
 Seed ${options.seed}: ${options.runs} runs in ${Math.round(process.uptime())} s, ${report.realRuns} of them with claude
 ${kills.length} kills: ${killed.join(', ')}
 ${report.steps} steps, of which ${report.hitSteps} lost a process; ${report.answers} answers; ${report.resumes} resumes
-${errors.length} commands gave up and were typed again${['', ...errors].join('\n  ')}
+${errors.length} commands gave up and were typed again${['', ...new Set(errors)].join('\n  ')}
 `);
 for (const check of Object.keys(CHECKS)) {
   const failed = failures.filter((failure) => failure.check === check);
