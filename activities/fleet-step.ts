@@ -1,4 +1,4 @@
-import { readdir } from 'node:fs/promises';
+import { mkdir, readdir } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { ApplicationFailure, Context, log } from '@temporalio/activity';
 import pLimit, { type LimitFunction } from 'p-limit';
@@ -22,6 +22,8 @@ import { fault, reportOf } from './process-step.ts';
 
 /** A step that is over sooner is shared in one push. */
 const SHARE_START_AFTER_MS = 1000;
+/** No worker is given up for lost sooner than this after it last heard from the remote. */
+const SURELY_HELD_MS = 5000;
 const TRANSCRIPT = /\/\d+\/(?:output\.log|prompt\.md|claim\.json|exit\.json)$/;
 
 export interface FleetStepOptions {
@@ -135,6 +137,7 @@ async function prepare({ call, name, fence, space, store, fleet, dependencies }:
   const last = footingOf(call, name);
   if (!(await space.isCurrent(fence)) || (last && !space.exists())) {
     earlier = await readJson<Report>(join(fleet.replica(call.run).dir, reportFile(call)));
+    await mkdir((await store.manifest()).artifactDir, { recursive: true });
     const { setup } = (await store.get<RunContext>(call.context)).project;
     await space.restore(
       newerOf(earlier?.footings?.[name] ?? undefined, last),
@@ -155,7 +158,9 @@ async function prepare({ call, name, fence, space, store, fleet, dependencies }:
 async function share(held: Held, given: Report, before?: string): Promise<Report> {
   const { call, name, fence, space, store, fleet, transcripts } = held;
   const { remote } = fleet;
-  const { dir } = fleet.replica(call.run);
+  const { dir, pull, tips } = fleet.replica(call.run);
+  await pull(SURELY_HELD_MS);
+  space.heldWith(fence)((await tips())[space.log]);
   const push = ({ workspace, log: chain }: LocalSpace, last?: Footing) =>
     shareFooting({ remote, store, workspace, chain: `${chain}-${fence}`, fence, last, before: last && before });
   // Files that a step left unfinished are kept as a snapshot too, but another worker starts it from the last footing.

@@ -1,13 +1,8 @@
-// Times the web page in a real browser, at its stated size and at a tenth of it. Run it with `node bench/web.js`.
-import { execFileSync } from 'node:child_process';
-import { rmSync } from 'node:fs';
-import { cpus } from 'node:os';
-import { join } from 'node:path';
-import { build } from 'esbuild';
+// Times the web page in a real browser, at its stated size and at a tenth of it.
 import { launchBrowser, linkTo } from '../test/support/browser.js';
 import { until } from '../test/support/scratch.js';
-import { ROOT } from '../test/support/tools.js';
 import { agent, command, createWorld, gate } from '../test/support/world.js';
+import { median, megabytes, printTable, residentBytes, startRuns } from './measure.js';
 
 const REPEATS = 5;
 const SIZES = [
@@ -15,29 +10,10 @@ const SIZES = [
   { runs: 1000, diffLines: 5000, logMegabytes: 100 },
 ];
 
-// A thousand commands would take minutes to load, so one process starts all the runs. One in ten waits at its gate.
-const STARTER = join(ROOT, 'dist/bench-starter.js');
-const STARTER_SOURCE = `
-  import { openSession } from './src/runs/session.ts';
-  import { startRun } from './src/runs/start.ts';
-  import { waitForRun } from './src/runs/view.ts';
-  const session = await openSession(console.error);
-  const numbers = Array(Number(process.argv[2])).keys();
-  await Promise.all([1, 2, 3, 4].map(async () => {
-    for (const number of numbers) {
-      const { id } = await startRun(session, { pipeline: 'pipeline.yaml', headless: number % 10 > 0 });
-      await waitForRun(session, id, ({ status }) => status !== 'running');
-    }
-  }));
-  process.exit();`;
-
 const world = createWorld();
 const browser = await launchBrowser();
 const table = new Map();
 const note = (measure, cell) => table.set(measure, [...(table.get(measure) ?? []), cell]);
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
-const megabytes = (bytes) => `${Math.round(bytes / 1e6)} MB`;
-const residentBytes = (pid) => 1024 * Number(execFileSync('ps', ['-o', 'rss=', '-p', String(pid)]));
 
 /** From the start of loading, in a new tab, until the selector is on the page. */
 async function open(context, url, selector) {
@@ -112,20 +88,16 @@ async function click(context, link) {
 }
 
 try {
-  const stdin = { contents: STARTER_SOURCE, resolveDir: ROOT };
-  await build({ stdin, outfile: STARTER, bundle: true, platform: 'node', format: 'esm', packages: 'external' });
-  const { dir: cwd } = await world.project({ pipeline: { stages: [gate('ask')] } });
+  const project = await world.project({ pipeline: { stages: [gate('ask')] } });
   for (const size of SIZES) {
-    const missing = size.runs - (await world.json('runs')).length;
-    const { code, stderr } = await world.launch(process.execPath, [STARTER, missing], { cwd }).done;
-    if (code !== 0) throw new Error(stderr);
+    await startRuns(world, project, size.runs - (await world.json('runs')).length, 10);
     await views(size);
   }
-  console.log(`${cpus().length} cores (${cpus()[0].model}), Chromium ${browser.version()}.\n`);
   const heads = SIZES.map((size) => `${size.runs} runs, ${size.diffLines} lines, ${size.logMegabytes} MB`);
-  for (const cells of [['Measure', heads], ['---', heads.map(() => '--:')], ...table])
-    console.log(`| ${cells.flat().join(' | ')} |`);
+  printTable(
+    ['Measure', ...heads],
+    [...table].map((row) => row.flat()),
+  );
 } finally {
-  rmSync(STARTER, { force: true });
   await Promise.all([browser.close(), world.close()]);
 }

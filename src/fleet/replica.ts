@@ -149,7 +149,7 @@ export function openReplica(home: Home, remote: Remote, run: string, { transcrip
     dir,
     tips,
     /** Unless it was done within that time. Callers that wait their turn together share one fetch. */
-    pull(withinMs = 0) {
+    pull: (withinMs = 0) => {
       const since = Date.now() - withinMs;
       return inTurn(() => (pulledAt > since ? undefined : pull()));
     },

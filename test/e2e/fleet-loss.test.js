@@ -39,7 +39,7 @@ test.concurrent(
     const { project, id, first, worker, steps } = await holding('killed', {
       before: [
         agent('build'),
-        command('note', 'echo kept > "$GATEWALK_ARTIFACT_DIR/note"; echo "$GATEWALK_ARTIFACT_DIR/note"'),
+        command('note', 'echo kept > "$GATEWALK_ARTIFACT_DIR/note" && echo "$GATEWALK_ARTIFACT_DIR/note"'),
       ],
       after: [command('read', 'cat "$NOTE" ignored > read.txt', { env: { NOTE: '{note.stdout}' } })],
       files: {

@@ -115,13 +115,16 @@ function libraryVariables(has: (name: string) => boolean, { library }: FlowConte
   return { ...variables, plan_file: '{plan}', plan: ['plan_review', 'coordinate', 'implement'].some(has) ? null : '' };
 }
 
+/** The library's agents include these. */
+const LIBRARY_BLOCKS = ['decisions', 'scratch'];
+
 /** worca's own prompts call on its task tracker and its hooks. For a built-in stage, the library's take their place. */
 function rebase(name: string, kind: 'agent' | 'block', found: string[], running: Entry[], root: string) {
   const builtIns = running.flatMap((entry) => own(BUILT_INS, entry.name) ?? []);
   const file =
     kind === 'agent'
       ? builtIns.find(({ agent }) => agent?.[0] === name)?.agent?.[1]
-      : builtIns.some(({ block }) => block === name) && `${name}.block`;
+      : (LIBRARY_BLOCKS.includes(name) || builtIns.some(({ block }) => block === name)) && `${name}.block`;
   return file
     ? [...found.filter((each) => !each.startsWith(join(root, CORE))), libraryPath('agents', `${file}.md`)]
     : found;

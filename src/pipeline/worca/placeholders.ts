@@ -89,7 +89,7 @@ export function placeholders(entries: Entry[]): Pick<Dialect, 'resolve' | 'missi
       const isOutput = name.startsWith('stages.');
       if (isOutput || (alias && stages.has(alias.stage)))
         return outputOf(alias ? { ...mention, name: `stages.${alias.stage}.${alias.output}` } : mention, at, native);
-      const value = name.includes('.') ? undefined : (native(name) ?? native(own(EQUIVALENTS, name) ?? name));
+      const value = /^(?!run\.).*\./.test(name) ? undefined : (native(name) ?? native(own(EQUIVALENTS, name) ?? name));
       // Such as `${{ secrets.TOKEN }}`, which is no placeholder to worca.
       if (value || source.startsWith('{{ ')) return value;
       if (!alias || !mention.guarded) warnOfUnknown(mention, at);
