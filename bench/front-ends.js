@@ -1,12 +1,15 @@
-// Times `stats` and the MCP server, each against a floor from the same run.
+// Times the dashboard, the MCP server and `stats`, each against a floor from the same run.
 import { appendFileSync, cpSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { connectMcp } from '../test/support/mcp-client.js';
 import { until } from '../test/support/scratch.js';
+import { inTerminal } from '../test/support/terminal.js';
 import { CLI } from '../test/support/tools.js';
 import { agent, command, createWorld, gate } from '../test/support/world.js';
 import { many, median, REPEATS, time, timings } from './measure.js';
 
+const KEYS_COUNT_AFTER_MS = 700;
 const PEAK = 'data:text/javascript,process.on("exit",()=>console.error(process.resourceUsage().maxRSS))';
 const PARSE_ALL = `for (const id of fs.readdirSync('.'))
   for (const line of fs.readFileSync(id + '/record.jsonl', 'utf8').split('\\n')) if (line) JSON.parse(line)`;
@@ -39,22 +42,54 @@ async function stats() {
   }
 }
 
-async function mcp() {
+/** `connect` gives the function that answers gate N, which returns the moment at which it sent the answer. */
+async function answering(measure, connect) {
   const stamp = (index) => command(`s${index}`, 'date +%s%3N >> times');
   const stages = many(REPEATS, (_, index) => [gate(`g${index}`), stamp(2 * index), stamp(2 * index + 1)]).flat();
   const project = await world.project({ pipeline: { stages } });
-  const { ask, start, client } = await connectMcp(project);
-  const run_id = await start();
+  const id = await project.detach();
+  const answer = await connect(project, id);
   const [waits, gaps] = [[], []];
-  while (waits.length < REPEATS) {
-    await ask('wait', { run_id });
-    const [seen, sent] = [project.lines('times').length, Date.now()];
-    await ask('gate_respond', { run_id, approved: true });
-    const [first, second] = await until(() => project.lines('times')[seen + 1] && project.lines('times').slice(seen));
+  for (let index = 0; index < REPEATS; index++) {
+    await project.gw('wait', id);
+    const sent = await answer(index);
+    const [first, second] = await until(
+      () => project.lines('times')[2 * index + 1] && project.lines('times').slice(-2),
+    );
     waits.push(first - sent);
     gaps.push(second - first);
   }
-  row('`gatewalk_gate_respond` to the next process', median(waits), 'one step to the next', median(gaps));
+  row(`${measure} to the next process`, median(waits), 'one step to the next', median(gaps));
+  return id;
+}
+
+async function dashboard() {
+  let terminal;
+  await answering('Enter in the dashboard', async (project, id) => {
+    terminal = await inTerminal(world, project, `dashboard ${id}`);
+    return async (index) => {
+      await terminal.sees(new RegExp(`g${index}#1[^]*approve`));
+      await sleep(KEYS_COUNT_AFTER_MS);
+      await terminal.type('1');
+      await terminal.sees(/feedback/i);
+      const sent = Date.now();
+      await terminal.type('Enter');
+      return sent;
+    };
+  });
+  await terminal.close();
+}
+
+async function mcp() {
+  let ask, client;
+  const run_id = await answering('`gatewalk_gate_respond`', async (project, id) => {
+    ({ ask, client } = await connectMcp(project));
+    return async () => {
+      const sent = Date.now();
+      await ask('gate_respond', { run_id: id, approved: true });
+      return sent;
+    };
+  });
 
   const log = join(world.store, 'runs', run_id, 'steps/s0#1/1/output.log');
   const logs = () => time(() => ask('logs', { run_id, stage: 's0' }));
@@ -67,6 +102,7 @@ async function mcp() {
 }
 
 try {
+  await dashboard();
   await mcp();
   await stats();
   print();
