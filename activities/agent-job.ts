@@ -1,7 +1,8 @@
 import { writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { buildPrompt, buildReminder, GO_ON, STARTED_BEFORE, type Deliverables } from '../src/agents/prompt.ts';
-import { runtimeNamed } from '../src/agents/runtimes/index.ts';
+import { cliNamed, runtimeNamed } from '../src/agents/runtimes/index.ts';
+import { GatewalkError } from '../src/program/errors.ts';
 import type { Guards } from '../src/program/guards.ts';
 import type { Job } from '../src/shim/protocol.ts';
 import { render } from '../src/templates/render.ts';
@@ -19,6 +20,17 @@ export function guardsOf({ spec, context: { guards } }: AgentStep): Guards {
   };
 }
 
+const working = new Set<string>();
+
+/** A launch checks this too, but a fleet's worker is on another machine. */
+async function requireRuntime({ spec, context, env }: AgentStep) {
+  const key = [spec.runtime, env.PATH, context.permissionMode].join();
+  if (context.scenario || working.has(key)) return;
+  const problem = await cliNamed(spec.runtime).unavailable(env, context);
+  if (problem) throw new GatewalkError(problem);
+  working.add(key);
+}
+
 /** The agent's next process: the task, a reminder of what it left out, or a word to go on. */
 export async function agentJob(
   step: AgentStep,
@@ -28,6 +40,7 @@ export async function agentJob(
   dir: string,
 ): Promise<Job> {
   const { spec, context, call, cwd, manifest, workspace } = step;
+  await requireRuntime(step);
   const briefing = await briefingOf(step, thread.taskByFile ?? false);
   const whole = () => [buildPrompt(briefing, deliverables), ...(thread.touched ? [STARTED_BEFORE] : [])].join('\n\n');
   const next = () => (thread.problems ? buildReminder(thread.problems, deliverables) : GO_ON);

@@ -32,6 +32,7 @@ export interface FleetStepOptions {
   transcripts: boolean;
   /** For a call that only stops the step, and so restores nothing. */
   isStop?: boolean;
+  isLeaving: () => boolean;
 }
 
 const turns = new Map<string, LimitFunction>();
@@ -65,6 +66,9 @@ export async function runFleetStep(
       log.error(error.message);
       return reportOf(call, { ending: { kind: 'fault', cause: 'unavailable' } });
     }
+    // The drain is over, and another worker will repeat the step.
+    if (space && options.isLeaving() && Context.current().cancellationSignal.aborted)
+      await inTurn(`${call.run}/${name}`, space.abandon);
     // A worker that wakes up hears only that its activity is gone. Its agent must not work on for nothing.
     const tip = space && (await fleet.replica(call.run).pull().then(fleet.replica(call.run).tips))[space.log];
     if (space && (tip?.fence ?? 0) > fence && tip?.from !== fleet.home.queue)

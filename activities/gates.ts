@@ -22,6 +22,8 @@ const REASONS: Record<EscalationReason, string> = {
   same: 'The same finding keeps coming back.',
 };
 
+const TIMED_OUT = 'Nobody answered before the timeout.';
+
 type GateStep = StepContext<GateSpec>;
 
 interface Answer {
@@ -31,6 +33,8 @@ interface Answer {
   by: string;
   via?: Via;
   ticket?: string;
+  /** Shown in place of feedback, though it does not count as any. */
+  why?: string;
 }
 
 /** Gives the gate's text or, in a headless run, its answer. */
@@ -126,7 +130,7 @@ export async function expireGate(dependencies: Dependencies, call: StepCall) {
   const choice = call.node.kind === 'gate' ? call.node.timeout?.choice : undefined;
   return choice === undefined
     ? null
-    : acceptOrFault(dependencies, call, { gate: call.id, choice, feedback: '', by: AUTOMATIC });
+    : acceptOrFault(dependencies, call, { gate: call.id, choice, feedback: '', by: AUTOMATIC, why: TIMED_OUT });
 }
 
 const acceptOrFault = (dependencies: Dependencies, call: StepCall, answer: Answer) =>
@@ -148,8 +152,8 @@ async function readAnswer(
 
 async function accept(dependencies: Dependencies, call: StepCall, answer: Answer): Promise<Report> {
   const store = dependencies.store.run(call.run);
-  const { choice, feedback, by, via, ticket } = answer;
-  const data = await store.put({ summary: feedback, feedback, outputs: {} } satisfies StepData);
+  const { choice, feedback, by, via, ticket, why = feedback } = answer;
+  const data = await store.put({ summary: why, feedback: why, outputs: {} } satisfies StepData);
   // An approval is of what the gate showed. If the files or its artifacts were edited while it was open, it vouches for no tree.
   const step = await loadStep<GateSpec>(dependencies, call);
   const [{ tree: shown, artifacts }, tree, now] = await Promise.all([

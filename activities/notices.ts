@@ -112,11 +112,11 @@ export async function deliver(
     if (env && !isAnswered && !existsSync(settledFile(store, key)))
       await channels[channel].send(notice, notifications, env, existsSync(projectDir) ? projectDir : tmpdir());
   } catch (error) {
-    if (!isLastTry && !(error instanceof RefusedError)) return false;
-    await store.append({
-      type: 'remark',
-      text: await store.put(`A notice could not be sent by ${channel}. ${messageOf(error)}`),
-    });
+    const isOver = isLastTry || error instanceof RefusedError;
+    const text = `A notice ${isOver ? 'could not be sent' : 'failed, and will be sent again,'} by ${channel}. ${messageOf(error)}`;
+    if (isOver || (await createOnce(`${settledFile(store, key)}.failed`, '')))
+      await store.append({ type: 'remark', text: await store.put(text) });
+    if (!isOver) return false;
   }
   await createOnce(settledFile(store, key), '');
   await dependencies.environments.remove(key);

@@ -1,8 +1,7 @@
-import { hostname } from 'node:os';
 import { Context } from '@temporalio/activity';
 import type { Capacity } from '../src/fleet/capacity.ts';
 import { fleetStore, ownLog } from '../src/fleet/fleet-store.ts';
-import type { Fleet } from '../src/fleet/fleet.ts';
+import { workerName, type Fleet } from '../src/fleet/fleet.ts';
 import { openSpace } from '../src/fleet/spaces.ts';
 import { spaceOf, type Claim, type Holder } from '../src/program/fleet.ts';
 import type { Report, StepCall } from '../src/program/messages.ts';
@@ -19,7 +18,7 @@ export interface WorkerOptions {
   fleet?: Fleet;
   pools: string[];
   transcripts: boolean;
-  isLeaving(): boolean;
+  isLeaving: () => boolean;
   onReport(call: StepCall, report: Report): void;
 }
 
@@ -69,7 +68,7 @@ export function createOutsideActivities(options: WorkerOptions) {
               );
         const attend = () =>
           fleet && call.workspace.pool
-            ? runFleetStep(call, { fleet, dependencies, transcripts, isStop }, (store) =>
+            ? runFleetStep(call, { fleet, dependencies, transcripts, isStop, isLeaving: options.isLeaving }, (store) =>
                 inSlot({ ...dependencies, store }),
               )
             : synced(call.run, inSlot, true);
@@ -83,7 +82,7 @@ export function createOutsideActivities(options: WorkerOptions) {
     if (!fleet) throw new Error('This worker has no GATEWALK_REMOTE');
     await fleet.replica(asked.run).pull();
     await (await openSpace(fleet, asked.run, asked.space)).claim(asked).catch(throwAsSuperseded);
-    return { queue: fleet.home.queue, host: hostname(), pools, fence: asked.fence };
+    return { queue: fleet.home.queue, host: workerName(fleet.home), pools, fence: asked.fence };
   }
 
   return {

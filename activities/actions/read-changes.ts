@@ -46,7 +46,7 @@ export const readChanges: Work<ChangesSpec> = {
     const isLeftOut = matcherFor(globsOf(spec.exclude, step));
     const changed = await git.list([...diff, '-z', '--name-only', from, tree]);
     const files = changed.filter((path) => !isLeftOut(path));
-    const against = `${name} (${from.slice(0, 12)})`;
+    const against = name === from ? from.slice(0, 12) : `${name} (${from.slice(0, 12)})`;
     const end = async (outcome: string, text: string, outputs?: object) => ({
       ending: await outcomeOf(store, outcome, text, outputs),
       before: { tree },

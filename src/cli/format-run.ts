@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { cost, dollars, elapsed } from '../program/measures.ts';
 import { isStepOf } from '../program/state.ts';
 import type { RunStatus } from '../program/summary.ts';
@@ -46,7 +47,7 @@ export function printGateContext(out: Screen, { id }: RunView, gate: GateView) {
   }
   if (changes) {
     // An item's work may be in a worktree of its own, and then is not yet among the run's changes.
-    const command = `gatewalk diff ${id}${gate.id.includes('[') ? ' --stage NAME' : ''}`;
+    const command = `gatewalk diff ${id}${gate.id.includes('[') ? ` --stage '${gate.id}'` : ''}`;
     out.line(`  ${out.paint('dim', 'Changed so far:')} ${out.paint('cyan', command)}`);
     for (const each of changes.split('\n')) out.line(`   ${inert(each)}`);
   }
@@ -112,7 +113,7 @@ export function printStatus(out: Screen, view: RunView) {
   out.line(
     out.paint(
       'dim',
-      `  ${view.worker ? `worker     ${inert(view.worker)}` : `workspace  ${view.workspace}`}\n${view.branch ? `  branch     ${view.branch}\n` : ''}  artifacts  ${view.artifactDir}\n`,
+      `  ${view.worker ? `worker     ${inert(view.worker)}` : `workspace  ${existsSync(view.workspace) ? view.workspace : 'none on this machine'}`}\n${view.branch ? `  branch     ${view.branch}\n` : ''}  artifacts  ${view.artifactDir}\n`,
     ),
   );
   const width = Math.max(...view.stages.map(({ name }) => name.length));

@@ -41,10 +41,16 @@ function whileFree(capacity: Capacity): SlotSupplier<ActivitySlotInfo> {
   return {
     type: 'custom',
     async reserveSlot(_, signal) {
-      while (isAsking) await once(turns, 'over', { signal });
-      isAsking = true;
-      await capacity.untilFree(signal);
-      return {};
+      try {
+        while (isAsking) await once(turns, 'over', { signal });
+        isAsking = true;
+        await capacity.untilFree(signal);
+        return {};
+      } catch (error) {
+        // The SDK logs any error but the signal's own reason.
+        signal.throwIfAborted();
+        throw error;
+      }
     },
     tryReserveSlot: () => null,
     markSlotUsed() {},

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { join } from 'node:path';
-import { GatewalkError } from '../program/errors.ts';
+import { UsageError } from '../program/errors.ts';
 import { isRecord } from '../program/own.ts';
 import type { RecordEntry } from '../program/record.ts';
 
@@ -60,7 +60,7 @@ export async function withoutSecrets(path: string, content: Content, onSecret: '
     const secrets = text.length < 12 ? [] : await findSecrets(isJson(path) ? 'text' : path, text);
     if (secrets[0] && onSecret === 'refuse') {
       const where = isJson(path) ? 'The task, the feedback, a variable or a file of the pipeline' : path;
-      throw new GatewalkError(
+      throw new UsageError(
         `${where} holds what looks like a secret (${secrets[0].kind}), which all who can fetch from GATEWALK_REMOTE could read. Take it out, and give it to the workers in their environment.`,
       );
     }

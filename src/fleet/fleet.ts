@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
+import { hostname } from 'node:os';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
 import type { Manifest } from '../program/record.ts';
@@ -11,6 +12,9 @@ import { openRemote } from './remote.ts';
 import { openReplica, type Replica } from './replica.ts';
 
 const RUNS_AT_ONCE = 8;
+
+/** Several workers may share a machine. */
+export const workerName = ({ queue }: Home) => `${hostname()}/${queue.slice(-4)}`;
 
 /** One home's part in a fleet. With `transcripts`, it takes in those that workers have shared. */
 export function openFleet(home: Home, url: string, env: Environment, options: { transcripts: boolean }) {

@@ -3,7 +3,7 @@ import { mkdir, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { GatewalkError } from '../program/errors.ts';
-import { MAIN_SPACE, type Claim, type Footing } from '../program/fleet.ts';
+import { MAIN_SPACE, WITHHELD, type Claim, type Footing } from '../program/fleet.ts';
 import type { Script } from '../program/site.ts';
 import { stopLaunches } from '../shim/launcher.ts';
 import { shortDigestOf } from '../store/digest.ts';
@@ -97,9 +97,7 @@ export async function openSpace(fleet: Fleet, run: string, name: string) {
         return;
       }
       if ((await history.maybe(['cat-file', '-e', footing.tree])) === undefined)
-        throw new GatewalkError(
-          "The run's files seemed to hold a secret, so they are only on the worker that had them. Resume when that one is back.",
-        );
+        throw new GatewalkError(`${WITHHELD} The run can go on only with that worker.`);
       const here =
         worktreeExists(workspace) &&
         (await Promise.all([workspace.snapshot(), workspace.git(['rev-parse', 'HEAD'])]).catch(() => []));

@@ -58,3 +58,6 @@ export const spaceOf = ({ lane, node }: { lane?: string; node: { kind: string; e
 
 export const newerOf = (a: Footing | undefined, b: Footing | undefined) =>
   !a || (b && (b.order[0] - a.order[0] || b.order[1] - a.order[1]) >= 0) ? b : a;
+
+export const WITHHELD =
+  "The run's files seem to hold a secret, so they are only in the worktree on its worker. `gatewalk logs` names the line. Have a step take it out, or fetch the files from there.";

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { GatewalkError, UsageError } from '../program/errors.ts';
+import { WITHHELD } from '../program/fleet.ts';
 import { startingTree, type RecordEntry } from '../program/record.ts';
 import type { Repository } from '../program/site.ts';
 import { isStepOf } from '../program/state.ts';
@@ -47,6 +48,8 @@ export async function changesOf(session: Session, id: string, stage?: string): P
 
   const between = changesIn(git);
 
+  if (record.some((entry) => entry.type === 'gate_opened' && entry.step === stage))
+    return changeAtGate(session, id, stage ?? '');
   if (stage !== undefined) return stepsOf(record, stage).map(({ step, from, to }) => between(from, to, step));
   const isOpen = record.findLast(({ type }) => type === 'run_opened' || type === 'run_closed')?.type === 'run_opened';
   const isOfItem = (entry: RecordEntry) =>
@@ -57,6 +60,7 @@ export async function changesOf(session: Session, id: string, stage?: string): P
   // A closed run's files, in place, have since become the user's.
   const isOwn = lastTree && (isOpen || site.kind === 'worktree') && existsSync(repository.root);
   const [from, to] = [startingTree(repository, record), isOwn ? await filesNow(repository, git.env) : lastTree];
+  if (to && session.fleet && (await git.maybe(['cat-file', '-e', to])) === undefined) throw new GatewalkError(WITHHELD);
   return from && to ? [between(from, to)] : [];
 }
 

@@ -1,7 +1,7 @@
 import { basename, join } from 'node:path';
 import { filesRef } from '../fleet/remote.ts';
 import { GatewalkError } from '../program/errors.ts';
-import { MAIN_SPACE } from '../program/fleet.ts';
+import { MAIN_SPACE, WITHHELD } from '../program/fleet.ts';
 import type { Repository } from '../program/site.ts';
 import type { RunContext } from '../program/specs.ts';
 import type { Program } from '../program/program.ts';
@@ -17,7 +17,8 @@ export async function bringHere({ store: all, fleet, env }: Session, id: string,
   await store.refresh('files');
   const { repository } = (await store.manifest()).site;
   const { fork, branch } = repository?.start ?? {};
-  const head = state.workspace.spaces?.[MAIN_SPACE]?.footing?.head;
+  const { head, withheld } = state.workspace.spaces?.[MAIN_SPACE]?.footing ?? {};
+  if (withheld) throw new GatewalkError(WITHHELD);
   const checkout = await findCheckout(process.cwd(), env);
   if (!fleet || !repository || !head)
     throw new GatewalkError(`Run ${id} is a fleet's. Set GATEWALK_REMOTE to land it.`);

@@ -1,3 +1,4 @@
+import { hasWorker } from '../engine/client.ts';
 import { messageOf, UsageError } from '../program/errors.ts';
 import { SCHEDULED_WORKFLOW_TYPE } from '../program/messages.ts';
 import type { Problem } from '../program/problem.ts';
@@ -96,7 +97,11 @@ async function viewSchedule(session: Session, name: string): Promise<ScheduleVie
 }
 
 export async function listSchedules(session: Session) {
-  return Promise.all((await storeOf(session).names()).map((name) => viewSchedule(session, name)));
+  const { cluster, home, notify } = session;
+  const names = await storeOf(session).names();
+  if (cluster.isOutside && names.length > 0 && !(await cluster.call((client) => hasWorker(client, home.queue))))
+    notify('No worker with this GATEWALK_HOME is polling, so these start nothing. Start one with: gatewalk worker');
+  return Promise.all(names.map((name) => viewSchedule(session, name)));
 }
 
 /** Runs that it has started go on. */

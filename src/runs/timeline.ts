@@ -24,6 +24,8 @@ export interface TimelineStep {
   findings?: number;
   /** A `StepData` in the run's store: what it said or, for a gate, the feedback. */
   data?: Digest;
+  /** The files that a step left, or that a gate showed. */
+  tree?: string;
   answeredBy?: string;
   via?: Via;
 }
@@ -43,7 +45,7 @@ export function foldTimeline(steps: Map<string, TimelineStep>, entries: RecordEn
       const { stage, kind, label, runtime, model, attempt } = entry;
       steps.set(id, { ...begun, stage, kind, label, runtime, model, attempts: attempt, status: 'running' });
     } else if (entry.type === 'gate_opened') {
-      steps.set(id, { ...begun, stage: entry.stage, kind: 'gate', label: 'gate', status: 'waiting' });
+      steps.set(id, { ...begun, stage: entry.stage, kind: 'gate', label: 'gate', status: 'waiting', tree: entry.tree });
     } else if (entry.type === 'gate_answered' && known) {
       const { choice, data, by, via } = entry;
       const status = ['reject', 'abort'].includes(choice) ? 'failed' : 'passed';
@@ -56,6 +58,7 @@ export function foldTimeline(steps: Map<string, TimelineStep>, entries: RecordEn
         status: said ? (advances(said.outcome) ? 'passed' : 'failed') : 'stopped',
         outcome: said?.outcome,
         data: said?.data,
+        tree: entry.tree,
         findings: said?.findings?.length,
         costUsd: known.costUsd + (spend?.usd ?? 0),
         endedAt: at,

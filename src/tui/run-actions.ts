@@ -29,7 +29,14 @@ export function createActions({ session, display, act, tell }: Desk, id: string)
           });
           return `${gate} took your answer: ${choice}`;
         });
-      return { ...askText(`${choice}. Feedback for the next agent, or just Enter:`, draft, send), gate };
+      return {
+        ...askText(
+          `${choice}. Feedback for the next agent${choice === 'reject' ? ' (with none, the run may fail)' : ', or just Enter'}:`,
+          draft,
+          send,
+        ),
+        gate,
+      };
     },
     steer: () =>
       askText('Guidance for each agent that starts from now on:', guidance, (text) =>

@@ -3,6 +3,7 @@ import { existsSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createFleet } from '../support/fleet.js';
 import { bash } from '../support/model.js';
+import { processesOfRun } from '../support/processes.js';
 import { until } from '../support/scratch.js';
 import { agent, command, gate } from '../support/world.js';
 
@@ -13,7 +14,7 @@ const { world } = fleet;
 afterAll(fleet.close);
 
 /** A run whose step `hold` waits on the worker `first`, and on no other. */
-async function holding(queue, { before = [], after = [], files } = {}) {
+async function holding(queue, { before = [], after = [], files, args = [] } = {}) {
   const dir = mkdtempSync(join(world.root, 'loss-'));
   const log = (step) => `echo "${step} $WORKER" >> ${dir}/log`;
   const hold = `echo $WORKER >> held.txt; ${log('hold')}; [ $WORKER != first ] || until [ -e ${dir}/release ] || [ ! -d "$HOME" ]; do sleep 0.05; done`;
@@ -25,7 +26,7 @@ async function holding(queue, { before = [], after = [], files } = {}) {
     { name: 'commit', type: 'commit' },
   ];
   const project = await world.project({ pipeline: { workspace: 'worktree', queue, stages }, files });
-  const worker = (name, home) => fleet.worker(name, { args: ['--queue', queue], home });
+  const worker = (name, home) => fleet.worker(name, { args: ['--queue', queue, ...args], home });
   const first = await worker('first');
   const id = await project.detach();
   const steps = () => (existsSync(`${dir}/log`) ? readFileSync(`${dir}/log`, 'utf8').trim().split('\n') : []);
@@ -96,4 +97,13 @@ test.concurrent('a worker that is killed and started again takes up its step, an
   await worker('again', first.home);
   release();
   expect([(await project.json('wait', id)).status, steps()]).toEqual(['passed', ['early first', 'hold first']]);
+});
+
+test.concurrent('a step that outlasts the drain is stopped before it is repeated elsewhere', async () => {
+  const { project, id, first, worker, steps } = await holding('drained', { args: ['--drain', '1s'] });
+  first.child.kill('SIGTERM');
+  expect([(await first.done).code, processesOfRun(id)]).toEqual([0, []]);
+  expect(first.output.stderr).not.toContain('ERROR');
+  await worker('second');
+  expect([(await project.json('wait', id)).status, steps().at(-1)]).toEqual(['passed', 'hold second']);
 });

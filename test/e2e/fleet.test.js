@@ -4,6 +4,7 @@ import getPort from 'get-port';
 import { createFleet } from '../support/fleet.js';
 import { bash } from '../support/model.js';
 import { until } from '../support/scratch.js';
+import { TOOLS } from '../support/tools.js';
 import { agent, command, gate } from '../support/world.js';
 
 const TOKEN = ['ghp', 'Zq8rT2mW9xK4vB7nC1dF5gH3jL6pS0aYe2Ru'].join('_');
@@ -87,7 +88,7 @@ test('no secret is pushed: not in a commit, a task, a snapshot or an output', as
     { variables: { task: '' } },
   );
   expect(await project.gw('run', '-f', 'pipeline.yaml', `Use ${TOKEN}`)).toMatchObject({
-    code: 1,
+    code: 2,
     stderr: expect.stringContaining('looks like a secret'),
   });
   const { id, status } = await project.run();
@@ -118,6 +119,20 @@ test('a run in place waits for its own machine, and a teammate can answer it', a
   await teammate.gw('wait', id);
   await teammate.gw('approve', id);
   expect([(await teammate.json('wait', id)).status, project.lines('who')]).toEqual(['passed', ['own']]);
+});
+
+test('files that hold a secret to the end are neither shown nor landed, and the message says why', async () => {
+  await fleet.worker('one', { env: { TOKEN } });
+  const project = await inWorktree([command('leak', 'echo "token=$TOKEN" > leak.txt')]);
+  const { id } = await project.run();
+  for (const verb of ['diff', 'land']) expect((await project.gw(verb, id)).stderr).toContain('seem to hold a secret');
+});
+
+test('a worker that cannot run an agent says so, and two cannot share a home', async () => {
+  const { home } = await fleet.worker('bare', { env: { PATH: TOOLS } });
+  expect((await fleet.worker('twin', { home })).output.stderr).toContain('Another worker is using');
+  const { status, reason } = await (await inWorktree([agent('work')])).run();
+  expect([status, reason.message]).toEqual(['paused', expect.stringContaining('claude is not on PATH')]);
 });
 
 test('a worker that is told to stop finishes its step and hands the run on. It serves its health and its metrics', async () => {

@@ -30,6 +30,17 @@ test('a gate survives "engine stop", and an answer given afterwards is taken onc
   expect(project.lines('after')).toEqual(['ran']);
 });
 
+test('a gate that is opened again after a rejection shows the same findings', async () => {
+  const project = await world.project({ pipeline: { stages: [command('test', 'echo 3 passed'), gate('ship')] } });
+  const id = await project.detach();
+  const findings = async () => (await project.json('wait', id)).gates[0].findings;
+  expect((await findings()).text).toContain('3 passed');
+  await project.gw('reject', id);
+  await project.gw('wait', id);
+  await project.gw('resume', id, '--detach');
+  expect((await findings()).text).toContain('3 passed');
+});
+
 test('of answers at the same moment one is taken, and the others are told so', async () => {
   const { project, id } = await atGate();
   const choices = ['approve', 'reject', 'approve', 'reject'];

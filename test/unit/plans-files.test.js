@@ -51,6 +51,7 @@ test.each([
   '## Files to create\n\n- a.js\n\n## Files to modify\n\n- lib/b.js\n\n## Files to read\n\n- c.js',
   '**Files:**\n\n**a.js** — one\n\n**lib/b.js** — two\n\n**Proof:** c.js',
   '```markdown\n## Files\n\nI will change a.js and lib/b.js.\n```',
+  'Here is the plan:\n\n```markdown\n## Files\n\nI will change a.js and lib/b.js.\n```\n\nTell me what you think.',
 ])('a plan for one change is read from %j', (text) => {
   const { format, tasks, problems } = readPlan(text, 'plan.md');
   expect({ format, files: tasks.map(({ files }) => files), problems }).toEqual({

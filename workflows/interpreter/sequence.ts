@@ -97,7 +97,9 @@ export function continueSequence(list: Sequence, cursor: SequenceCursor, child: 
   const at = { ...record(cursor, stage, result), latest: child.latest ?? noteOf(result, stage) ?? cursor.latest };
   const given = 'entry' in cursor.child ? cursor.child.entry.notes : [];
   const restart = (from: Between) =>
-    child.restart ? { ...cursor, ...from, child: child.restart } : visit(from, stage, given, enter);
+    child.restart
+      ? { ...cursor, ...from, child: child.restart }
+      : visit({ ...from, latest: cursor.latest }, stage, given, enter);
   const exit = { list, enter, index, stage, result, notes: child.notes, restart, hasFeedback: hasFeedback(child) };
   const route = result.status === 'waived' ? undefined : own(stage.on, result.outcome);
   if (!route) return follow(exit, at, { goto: result.status === 'failed' ? 'fail' : 'next' });

@@ -1,4 +1,5 @@
 import { UsageError } from '../../program/errors.ts';
+import { isLive } from '../../program/summary.ts';
 import { answerGate } from '../../runs/answer.ts';
 import { cancelRun, pauseRun, requireHalted } from '../../runs/control.ts';
 import { LIVE_RUN, UNFINISHED_RUN, WAITING_RUN } from '../../runs/select.ts';
@@ -33,7 +34,8 @@ export async function steer(first: string | undefined, second: string | undefine
   if (text === undefined || (prefix === undefined && /^[0-9a-f]{4,12}$/.test(text)))
     throw new UsageError('Give the guidance in quotes, as in: gatewalk steer RUN "Keep the public API as it is."');
   const { session, id } = await connectToRun(prefix, options, UNFINISHED_RUN);
-  await steerRun(session, id, text);
+  const { status } = await steerRun(session, id, text);
+  if (!isLive(status)) session.notify(`It is ${status}. Go on with: gatewalk resume ${id}`);
   if (options.json) printJson({ id, steered: true });
   else stdout.line(`${stdout.paint('green', '✓')} Each agent that run ${id} starts from now on is given this.`);
 }

@@ -21,6 +21,11 @@ function grouped(steps: TimelineStep[], keysOf: (id: string) => string[]) {
 /** An item's own worktree is no stage of the user's. */
 const stagesAlong = (id: string) => namesIn(id).filter((name) => name !== ITEM_STAGES.work);
 
+const withoutRounds = (id: string) => id.replace(/#\d+/g, '');
+
+/** A step's id, for where room is short. */
+export const shortId = (id: string) => id.replace(new RegExp(`${ITEM_STAGES.work}#\\d+/`, 'g'), '');
+
 /** The `path` of the step's stage in an outline. */
 export const pathOf = (id: string) => stagesAlong(id).join('/');
 
@@ -57,9 +62,9 @@ export function checksBefore(gate: TimelineStep, steps: TimelineStep[]) {
     ({ id, kind, endedAt = Infinity }) =>
       kind === 'command' && endedAt <= gate.startedAt && gate.id.startsWith(itemOf(id)),
   );
-  return [...new Map(checks.map((step) => [step.id.replace(/#\d+/g, ''), step])).values()];
+  return [...new Map(checks.map((step) => [withoutRounds(step.id), step])).values()];
 }
 
 /** What a command says is what it printed, and not Markdown. */
 export const isCommand = (stage: string | undefined, steps: TimelineStep[]) =>
-  steps.some((step) => step.stage === stage && step.kind === 'command');
+  steps.some((step) => withoutRounds(step.id) === stage && step.kind === 'command');

@@ -5,13 +5,14 @@ import { useAction } from '../api.ts';
 import { Problem } from '../parts/states.tsx';
 import { navigate, runPath } from '../router.tsx';
 
-const EXITS = { next: 'goes on', end: 'ends this list of stages', fail: 'fails the stage' };
-
-function consequence(choice: string, routes: OutlineRoute[], hasFeedback: boolean) {
+function consequence(choice: string, routes: OutlineRoute[], hasFeedback: boolean, isNested: boolean) {
+  const exits = isNested
+    ? { next: 'goes on', end: 'ends this list of stages', fail: 'fails the stage' }
+    : { next: 'goes on', end: 'ends the run', fail: 'fails the run' };
   const route = routes.find(({ outcome }) => outcome === choice);
-  if (!route) return advances(choice) ? EXITS.next : EXITS.fail;
-  if (route.needsFeedback && !hasFeedback) return `without feedback, ${EXITS.fail}`;
-  return typeof route.goto === 'object' ? `goes to ${route.goto.stage}` : EXITS[route.goto];
+  if (!route) return advances(choice) ? exits.next : exits.fail;
+  if (route.needsFeedback && !hasFeedback) return `without feedback, ${exits.fail}`;
+  return typeof route.goto === 'object' ? `goes to ${route.goto.stage}` : exits[route.goto];
 }
 
 interface AnswerFormProps {
@@ -57,7 +58,7 @@ export function AnswerForm({ run, id, choices, routes }: AnswerFormProps) {
                 onClick={() => void answer(choice)}
               >
                 {choice}
-                {routes && <small>{consequence(choice, routes, feedback.trim() !== '')}</small>}
+                {routes && <small>{consequence(choice, routes, feedback.trim() !== '', id.includes('/'))}</small>}
               </button>
             ))}
           </div>

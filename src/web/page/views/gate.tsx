@@ -84,9 +84,12 @@ function Evidence({ run: { view, steps }, step, gate }: { run: LiveRun; step: Ti
               isOpenAtFirst={check.status !== 'passed'}
               summary={
                 <>
-                  <Mark status={check.status} />
+                  <Mark status={check.tree === step.tree ? check.status : 'pending'} />
                   <code>{check.id}</code>
-                  <small className="grow">{check.label}</small>
+                  <small className="grow">
+                    {check.tree !== step.tree && `${check.status}, but on earlier files: `}
+                    {check.label}
+                  </small>
                   <span className="figure">{elapsed((check.endedAt ?? 0) - check.startedAt)}</span>
                 </>
               }

@@ -6,7 +6,7 @@ import { counted } from '../parts/text.tsx';
 import { Answered, useNow } from '../parts/time.tsx';
 import { Windowed } from '../parts/windowed.tsx';
 import { Link } from '../router.tsx';
-import { stepPath } from '../steps.ts';
+import { shortId, stepPath } from '../steps.ts';
 
 export function Timeline({ run: { view, steps } }: { run: LiveRun }) {
   const now = useNow(steps.some(({ endedAt }) => !endedAt) ? 1000 : undefined);
@@ -24,7 +24,7 @@ export function Timeline({ run: { view, steps } }: { run: LiveRun }) {
               <Mark status={step.status} />
               <span className="grow">
                 <span>
-                  <code>{step.id}</code>{' '}
+                  <code>{shortId(step.id)}</code>{' '}
                   {step.outcome && <span className={`outcome ${step.status}`}>{step.outcome}</span>}
                 </span>
                 <small>
