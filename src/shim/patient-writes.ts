@@ -20,8 +20,8 @@ export async function whenThereIsRoom(write: () => void) {
   while (!hasRoomFor(write)) await sleep(RETRY_MS);
 }
 
-/** A log that holds back what a full disk refuses. Of a job that prints a flood while it is stopped, it keeps the start. */
-export function openLog(path: string) {
+/** Appends, and holds back what a full disk refuses. Of a job that prints a flood while it is stopped, it keeps the start. */
+export function openPatientFile(path: string) {
   const held: Buffer[] = [];
   let heldBytes = 0;
   let file: number | undefined;
