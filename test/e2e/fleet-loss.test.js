@@ -102,7 +102,7 @@ test.concurrent('a worker that is killed and started again takes up its step, an
 test.concurrent('a step that outlasts the drain is stopped before it is repeated elsewhere', async () => {
   const { project, id, first, worker, steps } = await holding('drained', { args: ['--drain', '1s'] });
   first.child.kill('SIGTERM');
-  expect([(await first.done).code, processesOfRun(id)]).toEqual([0, []]);
+  expect([(await first.done).code, processesOfRun({ store: join(first.home, '.gatewalk') }, id)]).toEqual([0, []]);
   expect(first.output.stderr).not.toContain('ERROR');
   await worker('second');
   expect([(await project.json('wait', id)).status, steps().at(-1)]).toEqual(['passed', 'hold second']);

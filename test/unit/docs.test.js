@@ -68,3 +68,13 @@ test.each(pages)('the links of %s lead somewhere', (page) => {
   });
   expect(broken.map(([link]) => link)).toEqual([]);
 });
+
+test('the tests that are named for the promises exist', () => {
+  const named = [
+    ...read('docs/architecture.md')
+      .replace(/[^]*\| Promise/, '')
+      .matchAll(/`([\w-]+)`: (.+?)(?:;| \|)/g),
+  ];
+  expect(named.length).toBeGreaterThan(8);
+  expect(named.filter(([, file, title]) => !read(`test/e2e/${file}.test.js`).includes(title))).toEqual([]);
+});
