@@ -2,7 +2,6 @@ import { writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { buildPrompt, buildReminder, GO_ON, STARTED_BEFORE, type Deliverables } from '../src/agents/prompt.ts';
 import { cliNamed, runtimeNamed } from '../src/agents/runtimes/index.ts';
-import { GatewalkError } from '../src/program/errors.ts';
 import type { Guards } from '../src/program/guards.ts';
 import type { Job } from '../src/shim/protocol.ts';
 import { render } from '../src/templates/render.ts';
@@ -27,7 +26,7 @@ async function requireRuntime({ spec, context, env }: AgentStep) {
   const key = [spec.runtime, env.PATH, context.permissionMode].join();
   if (context.scenario || working.has(key)) return;
   const problem = await cliNamed(spec.runtime).unavailable(env, context);
-  if (problem) throw new GatewalkError(problem);
+  if (problem) throw new Error(problem);
   working.add(key);
 }
 

@@ -104,8 +104,11 @@ async function openingOf(step: GateStep) {
 }
 
 async function changesSoFar({ store, workspace, env }: StepContext, tree: string | undefined) {
-  const start = workspace && startingTree(workspace.repository, await store.recordReader()());
-  if (!workspace || !start || !tree) return undefined;
+  if (!workspace || !tree) return undefined;
+  const start = await once(
+    join(store.workspaceDir(), 'starting-tree.json'),
+    async () => startingTree(workspace.repository, await store.recordReader()()) ?? tree,
+  );
   await store.refresh('files');
   const args = ['diff-tree', '-r', '--find-renames', '--stat=76', '--stat-count=15', start, tree];
   return (await historyOf(workspace.repository, env).maybe(args)) || undefined;

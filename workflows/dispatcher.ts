@@ -1,5 +1,5 @@
 import { CancellationScope, sleep } from '@temporalio/workflow';
-import type { Opening, Report, StepCall } from '../src/program/messages.ts';
+import type { Handover, Opening, Report, StepCall } from '../src/program/messages.ts';
 import { bookkeeping, stepActivities } from './activity-proxies.ts';
 import { withinBudget } from './interpreter/budget.ts';
 import type { Placement } from './placement.ts';
@@ -18,9 +18,9 @@ const isQuick = ({ node }: StepCall) => node.kind !== 'gate' && node.quick;
 const keyOf = ({ id, attempt }: StepCall) => `${id}@${attempt}`;
 
 /** Keeps Temporal's activities and timers in line with the calls that the interpreter wants. */
-export function createDispatcher(onChange: (report?: Report) => void, placement?: Placement) {
+export function createDispatcher(onChange: (report?: Report) => void, placement?: Placement, carried?: Handover) {
   const jobs = new Map<string, Job>();
-  const openings = new Map<string, Opening>();
+  const openings = new Map(carried?.openings);
 
   async function perform(job: Job): Promise<Report | undefined> {
     const { call } = job;
@@ -51,10 +51,26 @@ export function createDispatcher(onChange: (report?: Report) => void, placement?
     onChange(report && fits(call, report) ? report : undefined);
   }
 
+  function start(call: StepCall) {
+    const job: Job = { call, scope: new CancellationScope(), phase: 'working' };
+    jobs.set(keyOf(call), job);
+    void supervise(job);
+  }
+
+  carried?.working.forEach(start);
   return {
     openings: openings as ReadonlyMap<string, Opening>,
     isBusy: () => jobs.size > 0,
     working: () => [...jobs.values()].filter(({ phase }) => phase !== 'idle').map(({ call }) => call),
+
+    /** The next execution attaches to the steps that are under shims here. Any other work, and a fleet's, must end first. */
+    handover(): Handover | undefined {
+      const all = [...jobs.values()];
+      const canGo = all.every(
+        ({ call, phase }) => !placement && phase === 'working' && call.node.kind !== 'gate' && !isQuick(call),
+      );
+      return canGo ? { working: all.map(({ call }) => call), openings: [...openings] } : undefined;
+    },
 
     /** Stops what is no longer wanted. With `hold`, it starts nothing and lets working steps finish. */
     reconcile(wanted: StepCall[], hold: boolean) {
@@ -73,9 +89,7 @@ export function createDispatcher(onChange: (report?: Report) => void, placement?
         [...jobs.values()].map((job) => job.call),
       )) {
         if (isExclusive(call) && [...jobs.values()].some((job) => isExclusive(job.call))) continue;
-        const job: Job = { call, scope: new CancellationScope(), phase: 'working' };
-        jobs.set(keyOf(call), job);
-        void supervise(job);
+        start(call);
       }
     },
   };

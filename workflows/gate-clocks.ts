@@ -8,10 +8,10 @@ export function createGateClocks(on: { remind(id: string, count: number): void; 
 
   async function remind(id: string, openedAt: number, everyMs: number) {
     for (;;) {
-      // Those that fell due while the machine was off are one.
-      const count = Math.floor((Date.now() - openedAt) / everyMs) + 1;
-      await until(openedAt + count * everyMs);
-      on.remind(id, count);
+      // Those that fell due while the machine was off are one. The latest comes again after continue-as-new, and is sent once.
+      const count = Math.floor((Date.now() - openedAt) / everyMs);
+      if (count > 0) on.remind(id, count);
+      await until(openedAt + (count + 1) * everyMs);
     }
   }
 

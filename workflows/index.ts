@@ -3,9 +3,9 @@ import {
   CancellationScope,
   CancelledFailure,
   condition,
-  continueAsNew,
   defineQuery,
   defineSignal,
+  makeContinueAsNewFunc,
   setHandler,
   upsertMemo,
   workflowInfo,
@@ -72,6 +72,7 @@ async function drive(input: RunInput, program: Program, initial: RunState, cance
   const dispatcher = createDispatcher(
     (report) => apply(report && { type: 'report', report, at: Date.now() }),
     placement,
+    input.carried,
   );
   const publish = createPublisher(input.searchable);
   const announcer = createAnnouncer(() => apply());
@@ -111,11 +112,13 @@ async function drive(input: RunInput, program: Program, initial: RunState, cance
     dispatcher.reconcile(wanted, state.halt !== undefined || rollingOver);
     placement?.rest(dispatcher.working());
     keepClocks(state.halt || rollingOver ? [] : wanted, dispatcher.openings);
-    if (!dispatcher.isBusy() && !announcer.isBusy()) {
-      if (endStatus(state)) break;
-      if (rollingOver) return continueAsNew<typeof gatewalk>({ ...input, carried: { state, answers } });
-    }
+    if (!dispatcher.isBusy() && !announcer.isBusy() && endStatus(state)) break;
     const summary = summarise(program, state, dispatcher);
+    const handover = rollingOver && !endStatus(state) && !announcer.isBusy() && dispatcher.handover();
+    if (handover) {
+      const continueAsNew = makeContinueAsNewFunc<typeof gatewalk>({ memo: { [SUMMARY_MEMO]: summary } });
+      return continueAsNew({ ...input, carried: { state, answers, ...handover } });
+    }
     publish(summary);
     announcer.follow(summary);
 

@@ -4,6 +4,7 @@ import type { RequestListener } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import { msToTs } from '@temporalio/common';
+import { keepReserve } from '../store/disk.ts';
 import { savedEnvironments, sweepEnvironments } from '../store/environments.ts';
 import { fileStore } from '../store/file-store.ts';
 import { openHome, type Home } from '../store/home.ts';
@@ -36,6 +37,7 @@ export async function runEmbeddedWorker(loadPage: LoadPage) {
   tell({ type: 'loaded' });
   const [order] = (await once(process, 'message')) as [WorkerOrder];
   const home = await openHome(order.home);
+  keepReserve(home.dir);
   const target = embeddedTarget(home, order.address);
   const client = createClient(target);
   const dependencies = {

@@ -39,7 +39,8 @@ export async function ensureEngine(
 ) {
   const paths = enginePaths(home);
   await mkdir(paths.dir, { recursive: true });
-  await writeFile(paths.used, String(Date.now()));
+  // On a full disk, a run must still be seen.
+  await writeFile(paths.used, String(Date.now())).catch(() => {});
   let ours: ProcessId | undefined;
   let starts = 0;
   for (let waited = 0; waited < START_TIMEOUT_MS; waited += 20, await sleep(20)) {

@@ -52,6 +52,7 @@ export function fleetStore(fleet: Fleet, writer: Writer): Store {
         const read = base.recordReader();
         return () => replica.pull(FRESH_MS).then(read);
       },
+      recordSince: (isFirst) => replica.pull(FRESH_MS).then(() => base.recordSince(isFirst)),
       watch(listener, signal) {
         base.watch(listener, signal);
         poll(() => replica.pull(FRESH_MS), signal);

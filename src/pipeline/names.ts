@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { CORRECTIONS } from '../program/messages.ts';
+import { CORRECTIONS, FEEDBACK } from '../program/messages.ts';
 import { own } from '../program/own.ts';
 import { MAX_TEXT_BYTES, type Template } from '../program/specs.ts';
 import { parseTemplate, pathsIn, type Mention } from '../templates/parse.ts';
@@ -12,7 +12,7 @@ import type { Place } from './sources.ts';
 import type { At } from './yaml-file.ts';
 
 export const COMMON_OUTPUTS = ['outcome', 'status', 'summary', 'feedback'];
-const RUN_VALUES = ['run.id', 'run.feedback', CORRECTIONS, 'run.waivers', 'iteration', 'trigger'];
+const RUN_VALUES = ['run.id', FEEDBACK, CORRECTIONS, 'run.waivers', 'iteration', 'trigger'];
 const MAX_VARIABLE_DEPTH = 32;
 /** What a reference counts for against the size limit. */
 const REFERENCE_WEIGHT = 64;
@@ -124,7 +124,7 @@ export function scopeFor(namespace: Namespace, index: number, setting: Setting, 
   }
 
   function runValue({ name, source, guarded }: Mention, at: Place, style: Style): Template | undefined {
-    if (name === CORRECTIONS) reads.add(name);
+    if (name === CORRECTIONS || name === FEEDBACK) reads.add(name);
     if (RUN_VALUES.includes(name)) return [{ path: name.split('.') }];
     const path = name.split('.');
     if (path[0] === 'item' && setting.seesItem) {

@@ -57,11 +57,12 @@ export interface Scope {
   item?: Digest;
   latest?: Note;
   waivers: Waiver[];
-  feedback: Note[];
-  /** Only for a step that has `CORRECTIONS` among its `reads`. */
+  /** These two are only for a step that has `FEEDBACK` or `CORRECTIONS` among its `reads`. */
+  feedback?: Note[];
   corrections?: Note[];
 }
 
+export const FEEDBACK = 'run.feedback';
 export const CORRECTIONS = 'run.corrections';
 
 export interface Waiver {
@@ -127,5 +128,11 @@ export interface RunInput {
   /** Whether the cluster knows Gatewalk's search attributes. */
   searchable: boolean;
   /** Handed on by continue-as-new. */
-  carried?: { state: RunState; answers: unknown[] };
+  carried?: { state: RunState; answers: unknown[] } & Handover;
+}
+
+/** What is going on as a run continues as new. */
+export interface Handover {
+  working: StepCall[];
+  openings: [StepId, Opening][];
 }

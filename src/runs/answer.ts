@@ -1,6 +1,7 @@
 import { userInfo } from 'node:os';
 import { GatewalkError, UsageError } from '../program/errors.ts';
 import { ANSWER_SIGNAL } from '../program/messages.ts';
+import type { RecordEntry } from '../program/record.ts';
 import { suggest } from '../templates/suggest.ts';
 import { CONFIRM_MS, refuseOwnStep, signalRun } from './control.ts';
 import type { Session } from './session.ts';
@@ -83,10 +84,8 @@ async function chooseGate(session: Session, view: RunView, named: string | undef
 
 async function lastAnswer(session: Session, id: string, gate: string | undefined) {
   await session.store.run(id).refresh();
-  const entries = await session.store.run(id).recordReader()();
-  return entries
-    .filter((entry) => entry.type === 'gate_answered')
-    .findLast(({ step }) => gate === undefined || step === gate);
+  const isIt = (entry: RecordEntry) => entry.type === 'gate_answered' && (gate === undefined || entry.step === gate);
+  return (await session.store.run(id).recordSince(isIt)).filter((entry) => entry.type === 'gate_answered').find(isIt);
 }
 
 function notTaken({ id, status }: RunView, taken: { step: string; choice: string; by: string } | undefined) {

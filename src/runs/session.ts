@@ -1,6 +1,7 @@
 import { openCluster, type Cluster } from '../engine/cluster.ts';
 import type { Fleet } from '../fleet/fleet.ts';
 import type { Via } from '../program/messages.ts';
+import { fullDisk } from '../store/disk.ts';
 import { savedEnvironments, workerEnvironments, type Environment, type Environments } from '../store/environments.ts';
 import { fileStore } from '../store/file-store.ts';
 import { openHome, type Home } from '../store/home.ts';
@@ -25,6 +26,8 @@ export interface Session {
 export async function openSession(notify: Session['notify'], via: Via = 'cli'): Promise<Session> {
   const { env } = process;
   const home = await openHome();
+  const problem = fullDisk(home.dir);
+  if (problem) notify(problem);
   const cluster = openCluster(home, env, notify);
   const environments = cluster.isOutside ? workerEnvironments(env) : savedEnvironments(home.dir);
   const session = { home, store: fileStore(home.dir), cluster, environments, env, via, notify };

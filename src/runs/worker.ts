@@ -7,6 +7,7 @@ import { openFleet, workerName } from '../fleet/fleet.ts';
 import { UsageError } from '../program/errors.ts';
 import { DEFAULT_POOL } from '../program/fleet.ts';
 import { identify, isAlive } from '../shim/processes.ts';
+import { keepReserve } from '../store/disk.ts';
 import { fileStore } from '../store/file-store.ts';
 import { takeOver } from '../store/files.ts';
 import type { Session } from './session.ts';
@@ -31,6 +32,7 @@ export async function runWorker({ home, env, cluster, environments, notify }: Se
     notify('Taking no new work, and waiting for the steps that are working. Another signal stops at once.');
     void signalled().then(() => process.exit(1));
   });
+  keepReserve(home.dir);
   await runOutsideWorker(
     { ...settings, pools },
     {

@@ -1,8 +1,9 @@
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { mkdtemp, rm } from 'node:fs/promises';
 import { randomUUID } from 'node:crypto';
 import { constants, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
+import writeFileAtomic from 'write-file-atomic';
 import { interpreterOf } from '../program/scripts.ts';
 import type { Script } from '../program/site.ts';
 import { CHECK_TIMEOUTS, type Timeouts } from '../program/specs.ts';
@@ -20,7 +21,8 @@ export async function scriptJob(
   timeouts = CHECK_TIMEOUTS,
 ): Promise<Job> {
   const file = join(dir, 'run.sh');
-  await writeFile(file, text);
+  // Another worker's attempt may be running it already, and an emptied script would pass.
+  await writeFileAtomic(file, text, { fsync: false });
   const [command = '', ...flags] = interpreterOf(text);
   return { command, args: [...flags, file], cwd, env: { ...base, PWD: cwd, ...env }, timeouts };
 }

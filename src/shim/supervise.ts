@@ -1,10 +1,11 @@
 import { once } from 'node:events';
-import { closeSync, openSync, statSync, writeFileSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface, type Interface } from 'node:readline';
 import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../program/errors.ts';
+import { openPatientFile } from './patient-writes.ts';
 import { processesOf, reap } from './processes.ts';
 import { LAUNCH_FILES, MAX_OUTPUT_BYTES, TAIL_BYTES, type Exit, type GuardEvent, type Order } from './protocol.ts';
 import { spawnJob } from './spawn-job.ts';
@@ -85,7 +86,7 @@ export async function supervise(order: Order, stopRequested: Promise<unknown>, o
   await Promise.race([Promise.all([exited, drained]), sleep(DRAIN_MS)]);
   spawned.stdout.destroy();
   spawned.stderr.destroy();
-  log.close();
+  await log.close();
   return {
     version: 1,
     reason,
@@ -100,21 +101,21 @@ export async function supervise(order: Order, stopRequested: Promise<unknown>, o
 
 /** The guards' events go between the job's own lines. */
 function openLog(dir: string, oversight?: Oversight) {
-  const fd = openSync(join(dir, LAUNCH_FILES.output), 'a');
+  const file = openPatientFile(join(dir, LAUNCH_FILES.output));
   let isBetweenLines = true;
   function addEvents() {
     for (const event of (isBetweenLines && oversight?.takeEvents()) || [])
-      writeFileSync(fd, `${JSON.stringify(event)}\n`);
+      file.write(Buffer.from(`${JSON.stringify(event)}\n`));
   }
   return {
     write(chunk: Buffer) {
       addEvents();
-      writeFileSync(fd, chunk);
+      file.write(chunk);
       isBetweenLines = chunk.at(-1) === NEWLINE;
     },
     close() {
       addEvents();
-      closeSync(fd);
+      return file.close();
     },
   };
 }

@@ -7,7 +7,7 @@ import type { Ticket } from '../program/messages.ts';
 import type { Manifest, RecordEntry } from '../program/record.ts';
 import { digestOf } from './digest.ts';
 import { createOnce, highestNumberIn, listFolder, once, readJson } from './files.ts';
-import { lineReader, parseLine } from './line-reader.ts';
+import { lineReader, linesBackwards, parseLine } from './line-reader.ts';
 import type { EpochClaim, RunStore, Store } from './store.ts';
 
 const RECORD_FILE = 'record.jsonl';
@@ -104,6 +104,15 @@ function runStore(id: string, dir: string): RunStore {
         }
         return entries;
       };
+    },
+    async recordSince(isFirst) {
+      const entries: RecordEntry[] = [];
+      for await (const line of linesBackwards(recordFile)) {
+        const entry = line && (parseLine(line) as RecordEntry | undefined);
+        if (entry) entries.push(entry);
+        if (entry && isFirst(entry)) break;
+      }
+      return entries.toReversed();
     },
     watch: (listener, signal) => watchFolder(dir, listener, signal),
 

@@ -3,6 +3,7 @@ import { chmod, mkdir, realpath, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { GatewalkError, messageOf } from '../program/errors.ts';
+import { releaseReserveIfFull } from './disk.ts';
 import { once } from './files.ts';
 
 export interface Home {
@@ -22,6 +23,7 @@ export async function openHome(dir = homeDir()): Promise<Home> {
     const { uid, mode } = await stat(dir);
     if (uid !== process.getuid?.()) throw new Error('it belongs to another account');
     if (mode & 0o077) await chmod(dir, 0o700);
+    await releaseReserveIfFull(dir);
     const { queue, secret } = await once(join(dir, 'identity.json'), () => ({
       version: 1,
       queue: `gatewalk-${randomBytes(4).toString('hex')}`,

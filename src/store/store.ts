@@ -36,6 +36,8 @@ export interface RunStore {
   append(happening: Happening): Promise<void>;
   /** Each call of the reader gives the entries added since the last. */
   recordReader(): () => Promise<RecordEntry[]>;
+  /** The end of the record, from the latest entry that the test accepts, or else all. Entries may be repeated. */
+  recordSince(isFirst: (entry: RecordEntry) => boolean): Promise<RecordEntry[]>;
   /** Calls the listener when the run's files may have changed, until the signal aborts. */
   watch(listener: () => void, until: AbortSignal): void;
 

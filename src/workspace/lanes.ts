@@ -4,6 +4,7 @@ import { basename, join } from 'node:path';
 import type { Repository } from '../program/site.ts';
 import { shortDigestOf } from '../store/digest.ts';
 import { listFolder } from '../store/files.ts';
+import { changedPaths } from './git.ts';
 import type { Workspace, WorkspaceAddress } from './workspace.ts';
 
 export const ENGINE_IDENTITY = {
@@ -44,21 +45,34 @@ export async function mergeTrees({ git, privateDir }: Workspace, base: string, o
   if (theirs === base) return { tree: ours };
   const index = join(privateDir, `merge-${randomUUID()}`);
   const [env, patch] = [{ GIT_INDEX_FILE: index }, `${index}.patch`];
-  try {
+  const changed = (from: string, to: string) => changedPaths(git, from, to);
+
+  async function apply(leftOut: string[]) {
+    const pathspecs = leftOut.map((path) => `:(exclude,literal)${path}`);
     await writeFile(patch, '');
     await Promise.all([
       git(['read-tree', ours], env),
-      git(['diff-tree', '-r', '--binary', '--full-index', `--output=${patch}`, base, theirs]),
+      git(['diff-tree', '-r', '--binary', '--full-index', `--output=${patch}`, base, theirs, '--', ...pathspecs]),
     ]);
-    const applied = await git(['apply', '--cached', '--3way', '--whitespace=nowarn', patch], env).then(
-      () => true,
-      () => false,
+    return git(['apply', '--cached', '--3way', '--whitespace=nowarn', patch], env).then(
+      () => git(['write-tree'], env),
+      () => undefined,
     );
-    if (applied) return { tree: await git(['write-tree'], env) };
-    const [mine, other] = await Promise.all(
-      [ours, theirs].map((tree) => git.list(['diff-tree', '-r', '-z', '--name-only', base, tree])),
-    );
-    return { conflicts: (other ?? []).filter((path) => mine?.includes(path)) };
+  }
+
+  try {
+    const whole = await apply([]);
+    if (whole) return { tree: whole };
+    // `git apply` refuses to add or delete a file twice, as it is asked to after a merge that was cut off.
+    const [mine, other, differing] = await Promise.all([
+      changed(base, ours),
+      changed(base, theirs),
+      changed(ours, theirs),
+    ]);
+    const [isMine, differs] = [new Set(mine), new Set(differing)];
+    const made = other.filter((path) => !differs.has(path));
+    const tree = made.length === other.length ? ours : made.length > 0 && (await apply(made));
+    return tree ? { tree } : { conflicts: other.filter((path) => isMine.has(path) && differs.has(path)) };
   } finally {
     await Promise.all([index, patch].map((file) => rm(file, { force: true })));
   }

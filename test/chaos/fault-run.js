@@ -36,7 +36,7 @@ export async function faultRun({
 }) {
   const token = `/no-such-folder/${randomUUID()}`;
   // Should the tests' own Temporal be missing, no command goes to the network for another.
-  const world = createWorld({ GATEWALK_NOTIFY: 'off', GATEWALK_TEMPORAL_RELEASES: `file://${token}` });
+  const world = createWorld({ GATEWALK_NOTIFY: 'off' });
   world.env.PATH += `:${token}`;
   const project = await world.project(JOB);
   const progress = createProgress(join(world.store, 'runs'));

@@ -19,7 +19,7 @@ test('plan prints the template, and refuses it unfilled', () => {
   expect(gatewalk('--template').stdout).toContain('### Task 1: [title]');
   expect(gatewalk('library/agents/plan-template.block.md')).toMatchObject({
     status: 2,
-    stderr: expect.stringMatching(/plan\.md:\d+:1 .*placeholder/),
+    stderr: expect.stringMatching(/block\.md:\d+:1 .*placeholder/),
   });
 });
 

@@ -12,6 +12,7 @@ afterEach(() => world.close());
 
 const add = (project, name, ...args) => project.gw('schedule', 'add', name, '-f', 'pipeline.yaml', ...args);
 const lastTurn = async () => (await world.json('schedule', 'list'))[0].last;
+const idOf = (name) => `${JSON.parse(readFileSync(join(world.store, 'identity.json'), 'utf8')).queue}-${name}`;
 const noting = { stages: [command('note', 'echo "$WHO" >> notes'), gate('ship')] };
 
 test("runs start with their shell's environment, one at a time, until the schedule is removed", async () => {
@@ -24,7 +25,7 @@ test("runs start with their shell's environment, one at a time, until the schedu
   await until(() => project.lines('notes').length === 2);
   await world.gw('schedule', 'remove', 'often');
   expect(await world.json('schedule', 'list')).toEqual([]);
-  await until(async () => (await world.temporal('schedule', 'list')).stdout.trim() === '');
+  await until(async () => (await world.temporal('schedule', 'describe', '--schedule-id', idOf('often'))).code !== 0);
   expect(await world.json('runs')).toHaveLength(2);
 });
 
@@ -43,8 +44,7 @@ test('a schedule keeps the engine up and outlasts it, and nobody can set it off 
   const [{ next }] = await world.json('schedule', 'list');
   expect(next).toMatch(`T${String((hour + 24 - 9) % 24).padStart(2, '0')}:30:00.000Z`);
 
-  const { queue } = JSON.parse(readFileSync(join(world.store, 'identity.json'), 'utf8'));
-  await world.temporal('schedule', 'trigger', '--schedule-id', `${queue}-daily`);
+  await world.temporal('schedule', 'trigger', '--schedule-id', idOf('daily'));
   const query = "WorkflowType = 'gatewalkScheduled' AND ExecutionStatus = 'Completed'";
   await until(async () => (await world.temporal('workflow', 'count', '--query', query)).stdout.includes('Total: 1'));
   await sleep(2000);

@@ -27,6 +27,8 @@ export function createWorld(baseEnv = {}) {
     GIT_CONFIG_NOSYSTEM: '1',
     ANTHROPIC_API_KEY: 'dummy-key',
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+    // So that a world which has lost its `temporal` never goes to the network for one.
+    GATEWALK_TEMPORAL_RELEASES: `file://${root}`,
     ...baseEnv,
   };
 

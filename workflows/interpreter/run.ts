@@ -1,4 +1,4 @@
-import { CORRECTIONS, type Report, type RunEvent, type StepCall } from '../../src/program/messages.ts';
+import { CORRECTIONS, FEEDBACK, type Report, type RunEvent, type StepCall } from '../../src/program/messages.ts';
 import { advances, type Program } from '../../src/program/program.ts';
 import { addSpend, NO_SPEND, type Halt, type Note, type RunState } from '../../src/program/state.ts';
 import { afterBudgetAnswer, budgetGateId, budgetLeft } from './budget.ts';
@@ -114,7 +114,7 @@ function toCall(program: Program, state: RunState, step: LiveStep): StepCall {
       item,
       latest,
       waivers: waiversIn(frames),
-      feedback: state.feedback,
+      feedback: node.reads.includes(FEEDBACK) ? state.feedback : undefined,
       corrections: node.reads.includes(CORRECTIONS) ? state.corrections : undefined,
     },
     notBefore: cursor.setback?.retryAt,
