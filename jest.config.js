@@ -5,6 +5,6 @@ export default {
   extensionsToTreatAsEsm: ['.ts'],
   transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2023', parser: { syntax: 'typescript' } } }] },
   testTimeout: 90_000,
-  // The slow tests mostly wait, so even two cores run two at once.
-  maxWorkers: 2,
+  // The slow tests mostly wait, so even two cores run three at once.
+  maxWorkers: 3,
 };

@@ -1,4 +1,4 @@
-// Whether a step costs more late in a long run than early. Run it with `node bench/long-run.js [STEPS]`, on Linux.
+// Whether a step costs more late in a long run than early. It needs Linux, and takes a number of steps.
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { command, createWorld, gate } from '../test/support/world.js';

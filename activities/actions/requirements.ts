@@ -1,5 +1,5 @@
 import { doubtsAbout, waiverAt } from '../../src/program/evidence.ts';
-import { ITEM_STAGES } from '../../src/program/program.ts';
+import { shortId } from '../../src/program/state.ts';
 import type { StepData } from '../../src/program/specs.ts';
 import { nestedResults, type Result } from '../../src/program/state.ts';
 import type { RunStore } from '../../src/store/store.ts';
@@ -55,7 +55,7 @@ export async function describeWaivers({ store, call }: StepContext) {
       .filter((entry) => entry.type === 'step_ended')
       .findLast((entry) => entry.step === step)?.ending;
     const said = ending?.kind === 'outcome' && ending.data ? (await store.get<StepData>(ending.data)).outputs : {};
-    const where = step.replace(new RegExp(`${ITEM_STAGES.work}#\\d+/`), '') + (title ? ` of "${title}"` : '');
+    const where = shortId(step) + (title ? ` of "${title}"` : '');
     return {
       line: `${where}, by ${answer?.by ?? "the pipeline's own route"}${reason ? ` (${reason})` : ''}`,
       findings: [said.findings ?? said.issues ?? []].flat().map((finding) => short(toText(finding))),

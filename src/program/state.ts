@@ -1,5 +1,5 @@
 import type { Space } from './fleet.ts';
-import type { Digest } from './program.ts';
+import { ITEM_STAGES, type Digest } from './program.ts';
 
 /** A step's full path with its round numbers, such as `tasks#1[3]/review#2`. A run never uses one twice. */
 export type StepId = string;
@@ -9,6 +9,9 @@ export const namesIn = (step: StepId) => step.split('/').map((part) => part.repl
 
 /** Whether the step is the named one, or belongs to the named stage. */
 export const isStepOf = (step: StepId, name: string) => step === name || namesIn(step).includes(name);
+
+/** Without an item's own worktree, which is no stage of the user's. */
+export const shortId = (step: StepId) => step.replace(new RegExp(`${ITEM_STAGES.work}#\\d+/`, 'g'), '');
 
 /** All that a run knows. It holds no free text and no absolute path, so it can be in history and can move. */
 export interface RunState {

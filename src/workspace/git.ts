@@ -3,6 +3,8 @@ import { promisify } from 'node:util';
 import { GatewalkError, messageOf } from '../program/errors.ts';
 import type { Environment } from '../store/environments.ts';
 
+const KILLED_TRIES = 3;
+
 /** Thrown when git fails. */
 export class GitError extends GatewalkError {
   constructor(
@@ -32,12 +34,15 @@ export interface Git {
 }
 
 export function gitIn(cwd: string, env: Environment): Git {
-  async function git(args: string[], more?: Environment) {
+  async function git(args: string[], more?: Environment, tries = 1): Promise<string> {
     try {
       // Without optional locks, looking at a checkout never rewrites its index.
       const options = { cwd, env: { ...env, LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', ...more }, maxBuffer: 2 ** 28 };
       return (await promisify(execFile)('git', args, options)).stdout.replace(/\n$/, '');
     } catch (cause) {
+      // Being killed, as for want of memory, is no answer from git, and must not pass for a "no".
+      if ((cause as { signal?: string }).signal === 'SIGKILL' && tries < KILLED_TRIES)
+        return git(args, more, tries + 1);
       throw new GitError(args, cause);
     }
   }

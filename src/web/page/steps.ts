@@ -23,9 +23,6 @@ const stagesAlong = (id: string) => namesIn(id).filter((name) => name !== ITEM_S
 
 const withoutRounds = (id: string) => id.replace(/#\d+/g, '');
 
-/** A step's id, for where room is short. */
-export const shortId = (id: string) => id.replace(new RegExp(`${ITEM_STAGES.work}#\\d+/`, 'g'), '');
-
 /** The `path` of the step's stage in an outline. */
 export const pathOf = (id: string) => stagesAlong(id).join('/');
 

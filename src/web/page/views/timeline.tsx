@@ -1,4 +1,5 @@
 import { dollars, elapsed } from '../../../program/measures.ts';
+import { shortId } from '../../../program/state.ts';
 import type { LiveRun } from '../live.ts';
 import { Card, Note } from '../parts/states.tsx';
 import { Mark } from '../parts/status.tsx';
@@ -6,7 +7,7 @@ import { counted } from '../parts/text.tsx';
 import { Answered, useNow } from '../parts/time.tsx';
 import { Windowed } from '../parts/windowed.tsx';
 import { Link } from '../router.tsx';
-import { shortId, stepPath } from '../steps.ts';
+import { stepPath } from '../steps.ts';
 
 export function Timeline({ run: { view, steps } }: { run: LiveRun }) {
   const now = useNow(steps.some(({ endedAt }) => !endedAt) ? 1000 : undefined);
