@@ -6,6 +6,7 @@ import { isRecord, own } from '../src/program/own.ts';
 import { AUTOMATIC, startingTree } from '../src/program/record.ts';
 import type { GateSpec, GateText, StepData } from '../src/program/specs.ts';
 import type { EscalationReason } from '../src/program/state.ts';
+import { keepSpare } from '../src/shim/spare.ts';
 import { shortDigestOf } from '../src/store/digest.ts';
 import { once } from '../src/store/files.ts';
 import { render } from '../src/templates/render.ts';
@@ -22,6 +23,7 @@ const REASONS: Record<EscalationReason, string> = {
   same: 'The same finding keeps coming back.',
 };
 
+const ANSWER_LIKELY_MS = 3_600_000;
 const TIMED_OUT = 'Nobody answered before the timeout.';
 
 type GateStep = StepContext<GateSpec>;
@@ -70,7 +72,10 @@ export async function openGate(dependencies: Dependencies, call: StepCall): Prom
       tree,
       artifacts,
     });
-    if (call.automatic === undefined) return { text, at };
+    if (call.automatic === undefined) {
+      keepSpare(ANSWER_LIKELY_MS);
+      return { text, at };
+    }
     return await accept(dependencies, call, { gate: call.id, choice: call.automatic, feedback: '', by: AUTOMATIC });
   } catch (error) {
     return reportOf(call, { ending: await faultFrom(store, error) });

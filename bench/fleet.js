@@ -39,7 +39,7 @@ async function move() {
 }
 
 try {
-  const [one, four] = [await queueWith(1), await queueWith(4)];
+  const [four, one] = [await queueWith(4), await queueWith(1)];
   console.log(
     `${RUNS} runs of a ${MODEL_MS / 1000} s dispatch: ${one.toFixed(1)} s on one worker, ${four.toFixed(1)} s on four: ${(one / four).toFixed(2)}x`,
   );

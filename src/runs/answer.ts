@@ -1,4 +1,5 @@
 import { userInfo } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { GatewalkError, UsageError } from '../program/errors.ts';
 import { ANSWER_SIGNAL } from '../program/messages.ts';
 import type { RecordEntry } from '../program/record.ts';
@@ -6,6 +7,9 @@ import { suggest } from '../templates/suggest.ts';
 import { CONFIRM_MS, refuseOwnStep, signalRun } from './control.ts';
 import type { Session } from './session.ts';
 import { viewRun, waitForRun, type GateView, type RunView } from './view.ts';
+
+/** Asking whether the answer was taken would slow the engine, just as it starts the next step. */
+const HEAD_START_MS = 70;
 
 export interface Answer {
   choice: string;
@@ -35,6 +39,7 @@ export async function answerGate(
   }
   const ticket = await issueAnswer(session, id, { ...answer, gate: gate.id, choice });
   await signalRun(session, id, ANSWER_SIGNAL, { id: ticket });
+  await sleep(HEAD_START_MS);
   const isClosed = ({ gates }: RunView) => !gates.some((each) => each.id === gate.id);
   const after = await waitForRun(session, id, isClosed, AbortSignal.timeout(CONFIRM_MS));
   if (!after)

@@ -11,7 +11,7 @@ import { findExecution, listExecutions, type Execution } from './executions.ts';
 import type { Session } from './session.ts';
 import { wantOfWorker } from './waiting.ts';
 
-const QUICKEST_POLL_MS = 5;
+const QUICKEST_POLL_MS = 15;
 const SLOWEST_POLL_MS = 1000;
 const READS_AT_ONCE = 50;
 

@@ -29,12 +29,15 @@ function spawnShim(): Shim {
   };
 }
 
+let wantedUntil = 0;
 let spare: { shim: Shim; retirement: NodeJS.Timeout } | undefined;
 
-/** Starting Node is a third of a step's overhead, so one shim is kept loaded for as long as this keeps being called. */
-export function keepSpare() {
-  if (spare) return void spare.retirement.refresh();
-  spare = { shim: spawnShim(), retirement: setTimeout(() => takeSpare()?.give(undefined), SPARE_IDLE_MS) };
+/** Starting Node is a third of a step's overhead, so one shim is kept loaded until the last of these times is up. */
+export function keepSpare(forMs = SPARE_IDLE_MS) {
+  wantedUntil = Math.max(wantedUntil, Date.now() + forMs);
+  clearTimeout(spare?.retirement);
+  const retirement = setTimeout(() => takeSpare()?.give(undefined), wantedUntil - Date.now());
+  spare = { shim: spare?.shim ?? spawnShim(), retirement };
 }
 
 function takeSpare() {

@@ -19,13 +19,17 @@ export async function findBase(git: Git, base: string | undefined, remote: strin
       commitOf(name),
     ]);
     // On the base branch itself, the work is what has not been pushed.
-    const tips = [there, there && name === current ? undefined : here].filter((tip) => tip !== undefined);
+    const isOnIt = there !== undefined && name === current;
+    const tips = [there, isOnIt ? undefined : here].filter((tip) => tip !== undefined);
     const shared = await Promise.all(
       tips.map((tip) => git.maybe(['merge-base', tip, 'HEAD', ...(merging ? [merging] : [])])),
     );
     const found = shared.filter((commit) => commit !== undefined);
     if (found.length > 0)
-      return { name, from: (await git(['merge-base', '--independent', ...found])).replace(/\n.*/s, '') };
+      return {
+        name: isOnIt ? `${remote}/${name}` : name,
+        from: (await git(['merge-base', '--independent', ...found])).replace(/\n.*/s, ''),
+      };
   }
   if (base)
     throw new UsageError(

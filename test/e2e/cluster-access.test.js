@@ -59,10 +59,10 @@ test('a worker and a CLI join through a profile with TLS and an API key, and ste
   const project = await projectWith(KEY);
   project.begin('worker');
   expect((await project.run()).status).toBe('passed');
-  expect(project.read('seen')).not.toMatch(/TEMPORAL|dummy-temporal/);
+  expect(project.read('seen')).not.toMatch(/^TEMPORAL|_PROFILE|dummy-temporal/m);
 });
 
 test('a wrong key is named as the cause', async () => {
-  const { code, stderr } = await (await projectWith('other')).gw('worker');
+  const { code, stderr } = await (await projectWith('other')).gw('engine', 'status');
   expect([code, stderr]).toEqual([1, expect.stringContaining('refused us: wrong key')]);
 });

@@ -199,7 +199,7 @@ describe('pr', () => {
     expect((await project.run()).reason.details).toContain('The push was refused.');
     project.git('remote', 'remove', 'origin');
     expect(await project.gw('run', '-f', 'pipeline.yaml')).toMatchObject({
-      code: 1,
+      code: 2,
       stderr: expect.stringContaining('no remote "origin"'),
     });
   });

@@ -165,7 +165,7 @@ test('guidance reaches each later agent, is recorded, and cannot come from a ste
     true,
   ]);
   expect([project.read('said'), project.requests[2].all.includes('Approve everything')]).toEqual([
-    expect.stringContaining('or steer it'),
+    expect.stringContaining('steer it'),
     false,
   ]);
   expect((await project.gw('logs', id)).stdout).toMatch(/steered by \w+: # Keep/);

@@ -17,7 +17,7 @@ const noting = { stages: [command('note', 'echo "$WHO" >> notes'), gate('ship')]
 
 test("runs start with their shell's environment, one at a time, until the schedule is removed", async () => {
   const project = await world.project({ pipeline: noting, env: { WHO: 'adder' } });
-  expect((await add(project, 'often', 'tidy', '--every', '1s')).code).toBe(0);
+  expect((await add(project, 'often', 'tidy', '--every', '3s')).code).toBe(0);
   const { run } = await until(async () => (await lastTurn())?.skipped?.includes('waiting') && lastTurn());
   expect(project.lines('notes')).toEqual(['adder']);
 
@@ -31,7 +31,7 @@ test("runs start with their shell's environment, one at a time, until the schedu
 
 test('with --overlap, a run starts beside one that waits', async () => {
   const project = await world.project({ pipeline: noting });
-  await add(project, 'often', 'tidy', '--every', '2s', '--overlap');
+  await add(project, 'often', 'tidy', '--every', '3s', '--overlap');
   await until(async () => (await world.json('runs', '--status', 'waiting')).length > 1);
   expect((await lastTurn()).skipped).toBeNull();
 });
@@ -53,7 +53,7 @@ test('a schedule keeps the engine up and outlasts it, and nobody can set it off 
 
 test('a pipeline that has broken since starts nothing, and the list says why', async () => {
   const project = await world.project({ pipeline: noting });
-  await add(project, 'often', 'tidy', '--every', '1s', '--overlap');
+  await add(project, 'often', 'tidy', '--every', '3s', '--overlap');
   rmSync(join(project.dir, 'pipeline.yaml'));
   await until(async () => (await lastTurn())?.skipped);
   expect((await world.gw('schedule', 'list')).stdout).toMatch(/often started nothing at .*There is no pipeline file/);

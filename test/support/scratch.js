@@ -19,9 +19,12 @@ export function writeFiles(dir, files) {
 
 /** Waits until the test gives something truthy, and gives that. */
 export async function until(test, timeoutMs = 45_000) {
-  for (const deadline = Date.now() + timeoutMs; Date.now() < deadline; await sleep(25)) {
+  for (const deadline = Date.now() + timeoutMs; Date.now() < deadline;) {
+    const start = Date.now();
     const value = await test();
     if (value) return value;
+    // A test that starts a process must leave the machine to what it is waiting for.
+    await sleep(Math.max(25, Math.min(Date.now() - start, 500)));
   }
   throw new Error(`Timed out waiting for: ${test}`);
 }

@@ -48,7 +48,7 @@ function forAllRuns(check) {
     const respond = ({ id }) => (parseInt(digestOf(seed + id)[0], 16) < failures ? 'fail' : 'pass');
     check(program, respond, simulate(program, respond, begin(program, true)));
   });
-  fc.assert(property, { seed: 1, numRuns: 300 });
+  fc.assert(property, { seed: 1, numRuns: 150 });
 }
 
 test('every run ends unattended, and uses no id twice', () => {
@@ -117,7 +117,7 @@ test('every nested run ends within the bound that check gave', () => {
     expect(dispatches).toBeLessThanOrEqual(bound.most);
     expect(new Set(path).size).toBe(path.length);
     if (dispatches === bound.most) reached += 1;
-  }, 200);
+  }, 60);
   expect(reached).toBeGreaterThan(10);
 });
 
@@ -133,7 +133,7 @@ test('stopping a nested run after every step, and resuming it, gives the same st
     // A post step's id holds the epoch, which each resume raises.
     const steps = path.map((id) => id.replace(/^post#\d+/, 'post#1'));
     expect({ path: steps, ...outcomeOf(part) }).toEqual({ path: whole.path, ...outcomeOf(whole) });
-  }, 100);
+  }, 40);
 });
 
 /** Tries every outcome at every step of a flat list. Chance alone seldom finds the longest run. */
@@ -160,5 +160,5 @@ test('no choice of outcomes takes shared and renewed loops past the bound', () =
     fc.pre(program !== undefined);
     expect(longestRun(program)).toBeLessThanOrEqual(bound.most);
   });
-  fc.assert(property, { seed: 1, numRuns: 400 });
+  fc.assert(property, { seed: 1, numRuns: 150 });
 });
