@@ -5,7 +5,6 @@ import { dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createCluster } from '../test/support/fleet.js';
 import { connectMcp } from '../test/support/mcp-client.js';
-import { never } from '../test/support/model.js';
 import { until } from '../test/support/scratch.js';
 import { CACHE, CLI, fromConda } from '../test/support/tools.js';
 import { agent, createWorld, gate } from '../test/support/world.js';
@@ -34,6 +33,7 @@ const TOOLS = {
 };
 
 const world = createWorld();
+const worker = (name) => agent(name, { type: 'agent' });
 const files = { 'cccp.yaml': 'permission_mode: acceptEdits\n', 'agents/worker.md': 'You are the worker.\n' };
 
 /** A project in which `start` runs the tool. CCCP finds runs in a database, so each project has its own. */
@@ -45,10 +45,7 @@ async function projectFor({ node, script }, stages, model) {
 }
 
 async function dispatches(tool) {
-  const { start, requests } = await projectFor(
-    tool,
-    many(20, (name) => agent(name)),
-  );
+  const { start, requests } = await projectFor(tool, many(20, worker));
   await time(() => start('--headless').done, { repeats: 1 });
   return {
     dispatch: median(gaps(requests.map(({ at }) => at))),
@@ -58,7 +55,7 @@ async function dispatches(tool) {
 }
 
 async function gates(tool) {
-  const project = await projectFor(tool, many(REPEATS, (name) => [gate(`before-${name}`), agent(name)]).flat());
+  const project = await projectFor(tool, many(REPEATS, (name) => [gate(`before-${name}`), worker(name)]).flat());
   const { child, done } = project.start('--no-tui');
   const { ask, client } = await connectMcp(project, tool);
   const waits = [];
@@ -66,7 +63,7 @@ async function gates(tool) {
   for (let i = 0; i < REPEATS; i++) {
     const isOpen = (text) => text.includes(`before-s${i}`) && !text.startsWith('No ');
     await until(() => ask('gate_review').then(isOpen, () => false));
-    // People answer at any point of a poll.
+    // So as not to fall into step with a poll.
     await sleep(Math.random() * 1000);
     held = residentBytes(child.pid);
     const sent = Date.now();
@@ -89,7 +86,7 @@ async function kill(tool) {
   };
   for (const role of ['planner', 'generator', 'evaluator']) stage[role] = { agent: 'worker' };
   const project = await projectFor(tool, [stage], async ({ all }) => {
-    if (project.requests.length === PGE_DISPATCHES) await (tool.name === 'cccp' ? never() : resumed);
+    if (project.requests.length === PGE_DISPATCHES) await resumed;
     const file = resolve(project.dir, /## Output\n+.*?: (.+)/.exec(all)[1].trim());
     mkdirSync(dirname(file), { recursive: true });
     writeFileSync(file, `${Math.random()}\n\n### Overall: ${/evaluation-3/.test(file) ? 'PASS' : 'FAIL'}\n`);
@@ -112,9 +109,9 @@ async function waitingRuns() {
   const ours = Object.values((await world.json('engine', 'status')).pids).map(residentBytes);
   await world.gw('engine', 'stop');
   const bare = await createCluster('--db-filename', join(world.root, 'bare.db'));
-  const worker = (count) => bare.launch(process.execPath, [resolve('bench/bare-temporal.js'), count]);
-  await worker(0).done;
-  const { child, output } = worker(WAITING_RUNS);
+  const serve = (count) => bare.launch(process.execPath, [resolve('bench/bare-temporal.js'), count]);
+  await serve(0).done;
+  const { child, output } = serve(WAITING_RUNS);
   while (!output.stdout.includes('waiting') && child.exitCode === null) await sleep(100);
   const floor = residentBytes(child.pid) + residentBytes(bare.server.pid);
   await bare.close();
