@@ -1,7 +1,6 @@
 import { mkdir, readdir } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { ApplicationFailure, Context, log } from '@temporalio/activity';
-import pLimit, { type LimitFunction } from 'p-limit';
 import { fleetStore } from '../src/fleet/fleet-store.ts';
 import type { Fleet } from '../src/fleet/fleet.ts';
 import { publishBranch, shareFooting } from '../src/fleet/footings.ts';
@@ -15,7 +14,7 @@ import type { Script } from '../src/program/site.ts';
 import type { RunContext } from '../src/program/specs.ts';
 import { runScript } from '../src/shim/script-job.ts';
 import { shortDigestOf } from '../src/store/digest.ts';
-import { ifMissing, readJson } from '../src/store/files.ts';
+import { ifMissing, inTurn, readJson } from '../src/store/files.ts';
 import type { RunStore, Store } from '../src/store/store.ts';
 import type { Dependencies } from './dependencies.ts';
 import { fault, reportOf } from './process-step.ts';
@@ -33,15 +32,6 @@ export interface FleetStepOptions {
   /** For a call that only stops the step, and so restores nothing. */
   isStop?: boolean;
   isLeaving: () => boolean;
-}
-
-const turns = new Map<string, LimitFunction>();
-
-/** Steps that share a space restore and push it one at a time. */
-function inTurn<T>(key: string, work: () => Promise<T>): Promise<T> {
-  const limit = turns.get(key) ?? pLimit(1);
-  turns.set(key, limit);
-  return limit(work).finally(() => limit.activeCount + limit.pendingCount === 0 && turns.delete(key));
 }
 
 /** Does a step of a run that can move: on the files that the last step left, and with its result at the remote before it is reported. */
@@ -90,6 +80,7 @@ const footingOf = ({ workspace }: StepCall, name: string) => workspace.spaces?.[
 
 async function runHeld(held: Held, work: () => Promise<Report>): Promise<Report> {
   const { call, name, space, store, isStop } = held;
+  // Steps that share a space restore and push it one at a time.
   const turn = <T>(job: () => Promise<T>) => inTurn(`${call.run}/${name}`, job);
   if (isStop && !(await space.isCurrent(held.fence)))
     return reportOf(call, { ending: { kind: 'fault', cause: 'interrupted' } });

@@ -6,8 +6,8 @@ const NEWLINE = 0x0a;
 const CHUNK_BYTES = 64 * 1024;
 
 /** Reads a growing file in flat memory. Each call yields the whole lines that were added since the last. */
-export function lineReader(path: string, { from = 0, maxLineBytes = Infinity } = {}) {
-  let offset = from;
+export function lineReader(path: string, { maxLineBytes = Infinity } = {}) {
+  let offset = 0;
   let partial: Buffer[] = [];
   let partialBytes = 0;
   const take = (last: Buffer) => {
