@@ -11,7 +11,7 @@ import type { Program } from '../src/program/program.ts';
 import type { GateText, RunContext } from '../src/program/specs.ts';
 import type { RunProgress, RunSummary } from '../src/program/summary.ts';
 import { shortDigestOf } from '../src/store/digest.ts';
-import { createOnce } from '../src/store/files.ts';
+import { createOnce, inTurn } from '../src/store/files.ts';
 import type { RunStore } from '../src/store/store.ts';
 import type { Dependencies } from './dependencies.ts';
 
@@ -80,9 +80,7 @@ export async function announce(dependencies: Dependencies, occasion: Occasion): 
   if (!around) return [];
   const { store, context, env, settings } = around;
   const names = Object.keys(channels) as Delivery['channel'][];
-  const open = (
-    await Promise.all(names.map(async (name) => ((await channels[name].isOpen(settings, env)) ? [name] : [])))
-  ).flat();
+  const open = names.filter((name) => channels[name].isOpen(settings, env));
   if (open.length === 0) return [];
   const composed = await compose(store, occasion);
   const notice = await store.put(composed);
@@ -123,8 +121,6 @@ export async function deliver(
   return true;
 }
 
-const showing = new Map<string, Promise<unknown>>();
-
 /** Only the latest progress matters, so it is neither waited for nor tried again. Says whether anything shows it. */
 export async function reportProgress(
   dependencies: Dependencies,
@@ -132,10 +128,6 @@ export async function reportProgress(
 ) {
   const around = await surroundings(dependencies, summary);
   if (!around || !isInCmux(around.settings, around.env)) return false;
-  const turn = (showing.get(summary.id) ?? Promise.resolve())
-    .then(() => showProgress(progress, around.env))
-    .catch(() => {})
-    .finally(() => showing.get(summary.id) === turn && showing.delete(summary.id));
-  showing.set(summary.id, turn);
+  inTurn(`progress of ${summary.id}`, () => showProgress(progress, around.env)).catch(() => {});
   return true;
 }

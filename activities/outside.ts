@@ -5,6 +5,7 @@ import { workerName, type Fleet } from '../src/fleet/fleet.ts';
 import { openSpace } from '../src/fleet/spaces.ts';
 import { spaceOf, type Claim, type Holder } from '../src/program/fleet.ts';
 import type { Report, StepCall } from '../src/program/messages.ts';
+import { stopLaunches } from '../src/shim/launcher.ts';
 import type { Dependencies } from './dependencies.ts';
 import { runFleetStep, throwAsSuperseded } from './fleet-step.ts';
 import { createActivities, quietly, type Around } from './index.ts';
@@ -36,6 +37,7 @@ async function withHeartbeats<T>(work: () => Promise<T>) {
 /** The activities of a worker on an outside cluster: those of any other, within its slots and in step with the fleet. */
 export function createOutsideActivities(options: WorkerOptions) {
   const { dependencies, capacity, fleet, pools, transcripts } = options;
+  const working = new Set<StepCall>();
 
   /** For work that needs no files, or whose run is bound to this machine: any worker may add to a run's store. */
   async function synced<T>(run: string, work: (dependencies: Dependencies) => Promise<T>, isStep = false): Promise<T> {
@@ -72,7 +74,10 @@ export function createOutsideActivities(options: WorkerOptions) {
                 inSlot({ ...dependencies, store }),
               )
             : synced(call.run, inSlot, true);
-        const report = await capacity.during(slotOf({ run: call.run, space: spaceOf(call) }), attend);
+        working.add(call);
+        const report = await capacity
+          .during(slotOf({ run: call.run, space: spaceOf(call) }), attend)
+          .finally(() => working.delete(call));
         options.onReport(call, report);
         return { ...report, leaving: options.isLeaving() || undefined };
       }),
@@ -85,11 +90,17 @@ export function createOutsideActivities(options: WorkerOptions) {
     return { queue: fleet.home.queue, host: workerName(fleet.home), pools, fence: asked.fence };
   }
 
-  return {
+  const activities = {
     ...createActivities(dependencies, around),
     claim: (asked: Claim) => quietly(withHeartbeats(() => capacity.during(slotOf(asked), () => claim(asked)))),
     release: async (asked: Pick<Claim, 'run' | 'space'>) => capacity.free(slotOf(asked)),
   };
+  /** Each then reports that it was cut off. */
+  const stopSteps = () =>
+    Promise.allSettled(
+      [...working].map(({ run, id, attempt }) => stopLaunches(dependencies.store.run(run).stepDir(id), attempt)),
+    );
+  return { activities, stopSteps };
 }
 
-export type OutsideActivities = ReturnType<typeof createOutsideActivities>;
+export type OutsideActivities = ReturnType<typeof createOutsideActivities>['activities'];

@@ -2,6 +2,7 @@ import { readFileSync, realpathSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join, relative, resolve } from 'node:path';
 import { GatewalkError } from '../../src/program/errors.ts';
+import { orNothing } from '../../src/program/or-nothing.ts';
 import type { MergeFindingsSpec, ReviewReportSpec } from '../../src/program/specs.ts';
 import { mergeAccounts, readAccount, type Finding, type Locate } from '../../src/reviews/findings.ts';
 import { digestOfReview, reportOf } from '../../src/reviews/report.ts';
@@ -15,16 +16,12 @@ import { watchFiles } from '../step-files.ts';
 /** A reviewer may name a file from the project, from the top of the repository, or in full. */
 function locatorFor({ cwd, workspace }: StepContext): Locate {
   const top = workspace?.repository.root ?? cwd;
-  const hasLine = (path: string, line: number) => {
-    try {
-      return (
+  const hasLine = (path: string, line: number) =>
+    orNothing(
+      () =>
         realpathSync(path).startsWith(join(realpathSync(top), '/')) &&
-        line <= readText(path).trimEnd().split('\n').length
-      );
-    } catch {
-      return false;
-    }
-  };
+        line <= readText(path).trimEnd().split('\n').length,
+    );
   return (file, line) => {
     const found = line >= 1 ? [resolve(cwd, file), resolve(top, file)].find((path) => hasLine(path, line)) : undefined;
     return found && relative(cwd, found);

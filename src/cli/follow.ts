@@ -43,7 +43,7 @@ export function catchInterrupts(): Leave {
 export async function followRun(session: Session, id: string, options: FollowOptions): Promise<number> {
   const { json, since, scope, leave, isOnlooker } = options;
   const out = json ? stderr : stdout;
-  const story = await openStory(session, id, out, { since, stage: scope?.replace(/.*\./, '') });
+  const story = await openStory(session, id, out, { since, stage: scope });
   let view: RunView | undefined;
   if (usesDashboard(options)) {
     const { showDashboard } = await loadDashboard();

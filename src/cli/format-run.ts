@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { cost, dollars, elapsed } from '../program/measures.ts';
-import { isStepOf } from '../program/state.ts';
+import { namesIn } from '../program/state.ts';
 import type { RunStatus } from '../program/summary.ts';
 import type { FeedEvent } from '../runs/feed.ts';
 import type { GateView, RunView } from '../runs/view.ts';
@@ -9,7 +9,6 @@ import { shortPath } from './format-problems.ts';
 import { inert, type Screen } from './terminal.ts';
 
 const EXIT_CODES: Record<RunStatus, number> = { passed: 0, failed: 1, cancelled: 1, paused: 3, waiting: 3, running: 3 };
-const MAX_CELL = 20;
 const EXCERPT_LINES = 30;
 const MAX_LINE_LENGTH = 2000;
 
@@ -89,7 +88,7 @@ function printReason(out: Screen, view: RunView) {
   }
   if (waivers.length > 0) out.line(`  Waived: ${inert(waivers.join(', '))}`);
   // A report that says why has said all, and a resume would only say it again.
-  if (reason && reports.some(({ stage }) => isStepOf(reason.step ?? '', stage.replace(/.*\./, '')))) return;
+  if (reason && reports.some(({ stage }) => namesIn(reason.step ?? '').includes(stage.replace(/.*\./, '')))) return;
   if (reason) out.line(`  ${inert([reason.step, reason.message].filter(Boolean).join(': ')).replaceAll('\n', '\n  ')}`);
   if (reason?.details) printExcerpt(out, reason.details, `gatewalk logs ${id}`);
   if (status === 'paused' || status === 'failed')
@@ -128,19 +127,4 @@ export function printStatus(out: Screen, view: RunView) {
   printReports(out, view);
   printReason(out, view);
   for (const gate of view.gates) printGate(out, view, gate);
-}
-
-export function printTable({ line, paint }: Screen, header: string[], whole: string[][]) {
-  const rows = whole.map((row) =>
-    row.map((cell) => (cell.length > MAX_CELL ? `${cell.slice(0, MAX_CELL - 1)}…` : cell)),
-  );
-  const widths = header.map((title, column) =>
-    rows.reduce((width, row) => Math.max(width, row[column]?.length ?? 0), title.length),
-  );
-  const format = (row: string[]) =>
-    row
-      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-      .join('  ')
-      .trimEnd();
-  line([paint('dim', format(header)), ...rows.map((row) => inert(format(row)))].join('\n'));
 }

@@ -1,6 +1,7 @@
 import { cost, elapsed } from '../program/measures.ts';
 import { SEVERITIES, type Cost, type RunFigures, type Stats, type Verdict } from '../runs/stats-types.ts';
-import { inert, type Screen } from './terminal.ts';
+import { printTable, type Columns } from './format-table.ts';
+import { type Screen } from './terminal.ts';
 
 const SHOWN_DAYS = 14;
 
@@ -10,18 +11,10 @@ const some = (count: number) => (count === 0 ? '-' : String(count));
 const time = (ms: number) => (ms === 0 ? '-' : elapsed(ms));
 const money = (figures: Cost) => (figures.costUsd === 0 ? '-' : cost({ runtime: '', ...figures }));
 
-type Columns<Row> = Record<string, (row: Row) => string | number>;
-
-/** Names go to the left and are never cut, as a stage's may differ only at its end. Figures go to the right. */
-function printFigures<Row>({ line, paint }: Screen, rows: Row[], names: Columns<Row>, figures: Columns<Row>) {
+function printFigures<Row>(out: Screen, rows: Row[], names: Columns<Row>, figures: Columns<Row>) {
   if (rows.length === 0) return;
-  const columns = Object.entries({ ...names, ...figures }).map(([title, read]) => {
-    const cells = [title, ...rows.map((row) => inert(String(read(row))).replace(/\s/g, ' '))];
-    const width = cells.reduce((widest, cell) => Math.max(widest, cell.length), 0);
-    return cells.map((cell) => (title in names ? cell.padEnd(width) : cell.padStart(width)));
-  });
-  const lineAt = (index: number) => columns.map((cells) => cells[index]).join('  ');
-  line([paint('dim', lineAt(0)), ...rows.map((_, index) => lineAt(index + 1)), ''].join('\n'));
+  printTable(out, rows, names, figures);
+  out.line();
 }
 
 const RUN_COLUMNS: Columns<RunFigures> = {

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { builtFile, VERSION } from '../store/package.ts';
+import { compareVersions } from '../store/programs.ts';
 
 export interface Build {
   version: string;
@@ -11,4 +12,4 @@ export const BUILD: Build = { version: VERSION, builtAt: Number(readFileSync(bui
 
 /** Strictly, so that two installations never take turns at replacing each other's engine. */
 export const isNewer = (ours: Build, theirs: Build) =>
-  (ours.version.localeCompare(theirs.version, 'en', { numeric: true }) || ours.builtAt - theirs.builtAt) > 0;
+  (compareVersions(ours.version, theirs.version) || ours.builtAt - theirs.builtAt) > 0;

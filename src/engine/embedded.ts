@@ -27,6 +27,11 @@ export async function runningEngine(home: string): Promise<EngineState | undefin
 
 export class EngineStoppedError extends Error {}
 
+/** For `.catch`: turns an engine that a person has stopped into `undefined`. */
+export function ifStopped(error: unknown): undefined {
+  if (!(error instanceof EngineStoppedError)) throw error;
+}
+
 /**
  * Starts the engine unless it is up or on its way, and waits until it is ready. An older one is replaced.
  * With `unlessStopped`, it does so only after a crash, and throws `EngineStoppedError` if a person stopped it.

@@ -29,6 +29,8 @@ interface Surroundings {
   ping(): Promise<unknown>;
   onReady(): void;
   stop: Promise<unknown>;
+  /** Settles if the working steps are then not to be waited for. */
+  hurry: Promise<unknown>;
 }
 
 /** Each open poll of a worker that freezes swallows a task, which is then lost for seconds. */
@@ -69,7 +71,7 @@ export async function runOutsideWorker(settings: WorkerSettings, around: Surroun
   const capacity = createCapacity(slots);
   const meter = createMeter(capacity);
   let isLeaving = false;
-  const activities = createOutsideActivities({
+  const { activities, stopSteps } = createOutsideActivities({
     dependencies,
     capacity,
     fleet,
@@ -112,6 +114,7 @@ export async function runOutsideWorker(settings: WorkerSettings, around: Surroun
   await Promise.race([running, around.stop]);
   isLeaving = true;
   for (const worker of workers) worker.shutdown();
+  void around.hurry.then(stopSteps);
   await running.finally(() => probe?.close());
 }
 

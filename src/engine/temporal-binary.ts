@@ -2,10 +2,10 @@ import { execFile } from 'node:child_process';
 import { realpath, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import which from 'which';
 import { GatewalkError } from '../program/errors.ts';
 import type { Environment } from '../store/environments.ts';
 import { ifMissing, readJson } from '../store/files.ts';
+import { compareVersions, findProgram } from '../store/programs.ts';
 import { enginePaths } from './engine-files.ts';
 import { installTemporal, TEMPORAL_VERSION } from './temporal-install.ts';
 
@@ -20,7 +20,7 @@ export interface TemporalBinary {
 }
 
 const pinnedPath = (home: string) => join(home, 'bin', `temporal-${TEMPORAL_VERSION}`);
-const isOlder = (a: string, b: string) => a.localeCompare(b, 'en', { numeric: true }) < 0;
+const isOlder = (a: string, b: string) => compareVersions(a, b) < 0;
 
 async function inspect(given: string | null | undefined, known?: TemporalBinary): Promise<TemporalBinary | undefined> {
   const path = given && (await realpath(given).catch(ifMissing));
@@ -37,7 +37,7 @@ async function inspect(given: string | null | undefined, known?: TemporalBinary)
 export async function findTemporal(home: string, env: Environment): Promise<TemporalBinary | undefined> {
   const maker = await readJson<TemporalBinary>(enginePaths(home).maker);
   const usable: TemporalBinary[] = [];
-  for (const path of [maker?.path, await which('temporal', { path: env.PATH, nothrow: true }), pinnedPath(home)]) {
+  for (const path of [maker?.path, findProgram('temporal', env), pinnedPath(home)]) {
     const binary = await inspect(path, maker);
     if (binary && binary.server === (maker ?? binary).server) return binary;
     if (binary) usable.push(binary);

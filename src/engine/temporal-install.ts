@@ -3,9 +3,9 @@ import { createHash } from 'node:crypto';
 import { mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-import which from 'which';
 import { GatewalkError, messageOf } from '../program/errors.ts';
 import type { Environment } from '../store/environments.ts';
+import { findProgram } from '../store/programs.ts';
 
 export const TEMPORAL_VERSION = '1.7.0';
 
@@ -15,10 +15,7 @@ const run = promisify(execFile);
 
 /** Installs the pinned `temporal` as the file `target`, whole or not at all. */
 export async function installTemporal(target: string, env: Environment, notify: (message: string) => void) {
-  const found = await Promise.all(
-    ['micromamba', 'mamba', 'conda'].map((name) => which(name, { path: env.PATH, nothrow: true })),
-  );
-  const conda = found.find((path) => path !== null);
+  const conda = ['micromamba', 'mamba', 'conda'].map((name) => findProgram(name, env)).find(Boolean);
   const releases = env.GATEWALK_TEMPORAL_RELEASES || RELEASES;
   notify(`Installing Temporal ${TEMPORAL_VERSION} from ${conda ? 'conda-forge' : releases}. This happens once.`);
   await mkdir(dirname(target), { recursive: true });

@@ -21,7 +21,7 @@ export function openFleet(home: Home, url: string, env: Environment, options: { 
   const remote = openRemote(home.dir, url, env);
   const local = fileStore(home.dir);
   const replicas = new Map<string, Replica>();
-  const inTurn = pLimit(1);
+  const oneAtATime = pLimit(1);
 
   function replica(run: string) {
     const found = replicas.get(run) ?? openReplica(home, remote, run, options);
@@ -58,7 +58,7 @@ export function openFleet(home: Home, url: string, env: Environment, options: { 
       const manifest = await local.run(run).manifest();
       if (!manifest.fleet?.pool) return;
       await remote.fetchFiles(run);
-      await inTurn(() => makeRepository(manifest));
+      await oneAtATime(() => makeRepository(manifest));
     },
   };
 }

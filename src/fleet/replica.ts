@@ -43,7 +43,7 @@ export function openReplica(home: Home, remote: Remote, run: string, { transcrip
   const dir = runDir(home.dir, run);
   const tipsFile = join(dir, 'fleet', 'tips.json');
   const ledger = artifactLedger(dir);
-  const inTurn = pLimit(1);
+  const oneAtATime = pLimit(1);
   const tips = async () => (await readJson<Record<string, Tip>>(tipsFile)) ?? {};
   let [pulledAt, sharedAt] = [0, 0];
 
@@ -151,16 +151,16 @@ export function openReplica(home: Home, remote: Remote, run: string, { transcrip
     /** Unless it was done within that time. Callers that wait their turn together share one fetch. */
     pull: (withinMs = 0) => {
       const since = Date.now() - withinMs;
-      return inTurn(() => (pulledAt > since ? undefined : pull()));
+      return oneAtATime(() => (pulledAt > since ? undefined : pull()));
     },
     /** For logs that have just been fetched. */
     takeIn: (latest: Record<string, string>, fetchedAt: number) =>
-      inTurn(async () => {
+      oneAtATime(async () => {
         if (pulledAt >= fetchedAt || sharedAt >= fetchedAt) return;
         await takeIn(latest);
         pulledAt = fetchedAt;
       }),
-    share: (parcel: Parcel) => inTurn(() => share(parcel).finally(() => (sharedAt = Date.now()))),
+    share: (parcel: Parcel) => oneAtATime(() => share(parcel).finally(() => (sharedAt = Date.now()))),
   };
 }
 

@@ -1,9 +1,10 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import picomatch from 'picomatch';
+import { orNothing } from '../program/or-nothing.ts';
 import { gitCommand } from './git-command.ts';
 import { hasFlag, readOptions, type Options } from './options.ts';
-import { orNothing, pathFrom } from './paths.ts';
+import { pathFrom } from './paths.ts';
 import { expandFolder, type SimpleCommand } from './shell.ts';
 
 const MAX_PATH = 4096;

@@ -2,6 +2,7 @@ import { readlinkSync, statSync } from 'node:fs';
 import { isAbsolute, join, relative, resolve } from 'node:path';
 import picomatch from 'picomatch';
 import type { ToolPolicy } from '../program/guards.ts';
+import { orNothing } from '../program/or-nothing.ts';
 
 export const DENIED_PATHS = ['.env', '.env.*', 'secrets/'];
 export const ALLOWED_PATHS = ['.env.example', '.env.sample', '.env.template'];
@@ -37,14 +38,6 @@ export function pathJudge(policy: ToolPolicy, place: Place): (path: string) => s
 export const pathFrom = (cwd: string, path: string) => (isAbsolute(path) ? path : `${cwd}/${path}`);
 
 export const isWithin = (path: string, place: string) => `${realPath(path)}/`.startsWith(`${realPath(place)}/`);
-
-export function orNothing<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
-}
 
 function matcher(pattern: string, { home }: Place): (path: Located) => boolean {
   const body = pattern.replace(/\/+$/, '');

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { messageOf } from '../program/errors.ts';
 import type { ToolPolicy } from '../program/guards.ts';
 import { boundaryRefusal, commandRefusal } from './command-rules.ts';
 import { grantRefusal } from './grant.ts';
@@ -18,8 +19,7 @@ export function refusal(policy: ToolPolicy, call: ToolCall, place: Place): strin
   try {
     return judge(policy, call, place) ?? (policy.grant && grantRefusal(policy.grant, call, place.home));
   } catch (error) {
-    const why = error instanceof Error ? error.message : String(error);
-    return `This call is refused because it could not be checked: ${why}. Correct it, or split it into simpler ones.`;
+    return `This call is refused because it could not be checked: ${messageOf(error)}. Correct it, or split it into simpler ones.`;
   }
 }
 

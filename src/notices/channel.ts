@@ -7,7 +7,7 @@ export const SEND_TIMEOUT_MS = 30_000;
 
 /** A way to reach a person. */
 export interface Channel {
-  isOpen(settings: NotificationSettings, env: Environment): Promise<boolean>;
+  isOpen(settings: NotificationSettings, env: Environment): boolean;
   /** It is tried again if it throws, unless that is a `RefusedError`. */
   send(notice: Notice, settings: NotificationSettings, env: Environment, projectDir: string): Promise<void>;
 }

@@ -9,7 +9,7 @@ export const isInCmux = (settings: NotificationSettings, env: Environment) =>
   settings.cmux && Boolean(env.CMUX_WORKSPACE_ID);
 
 export const cmux: Channel = {
-  isOpen: async (settings, env) => isInCmux(settings, env),
+  isOpen: isInCmux,
   async send({ title, body }, _, env) {
     await run('cmux', ['notify', '--title', title, '--body', body], env);
   },

@@ -3,7 +3,7 @@ import { runScript } from '../shim/script-job.ts';
 import { SEND_TIMEOUT_MS, type Channel } from './channel.ts';
 
 export const command: Channel = {
-  isOpen: async (settings) => settings.command !== undefined,
+  isOpen: (settings) => settings.command !== undefined,
 
   async send(notice, settings, env, cwd) {
     const values = {

@@ -1,13 +1,13 @@
-import which from 'which';
+import { findProgram } from '../store/programs.ts';
 import { run, withoutMarkup, type Channel } from './channel.ts';
 
 const APPLESCRIPT = ['on run argv', 'display notification (item 2 of argv) with title (item 1 of argv)', 'end run'];
 const IS_MAC = process.platform === 'darwin';
 
 export const desktop: Channel = {
-  isOpen: async (settings, env) =>
+  isOpen: (settings, env) =>
     settings.desktop &&
-    Boolean(await which(IS_MAC ? 'osascript' : 'notify-send', { path: env.PATH || '/nowhere', nothrow: true })) &&
+    findProgram(IS_MAC ? 'osascript' : 'notify-send', env) !== null &&
     (IS_MAC || Boolean(env.DBUS_SESSION_BUS_ADDRESS || env.DISPLAY || env.WAYLAND_DISPLAY)),
 
   async send({ title, body }, _, env) {

@@ -21,7 +21,7 @@ export function webhookOf({ webhook }: NotificationSettings, env: Environment) {
 }
 
 export const webhook: Channel = {
-  isOpen: async (settings) => settings.webhook !== undefined,
+  isOpen: (settings) => settings.webhook !== undefined,
 
   async send(notice, settings, env) {
     const target = webhookOf(settings, env);

@@ -7,8 +7,15 @@ export type StepId = string;
 /** The names along a step's path, outermost first. */
 export const namesIn = (step: StepId) => step.split('/').map((part) => part.replace(/#.*/, ''));
 
-/** Whether the step is the named one, or belongs to the named stage. */
-export const isStepOf = (step: StepId, name: string) => step === name || namesIn(step).includes(name);
+/** Whether the step is the named one, or belongs to the named stage. An included pipeline's is named `outer.inner`. */
+export function isStepOf({ step, stage }: { step: StepId; stage: string }, name: string) {
+  const outer = stage.split('.').slice(0, -1);
+  let depth = 0;
+  const names = namesIn(step).map((part) =>
+    [...outer.slice(0, part === outer[depth] ? depth++ : depth), part].join('.'),
+  );
+  return [step, stage, ...names].includes(name);
+}
 
 /** Without an item's own worktree, which is no stage of the user's. */
 export const shortId = (step: StepId) => step.replace(new RegExp(`${ITEM_STAGES.work}#\\d+/`, 'g'), '');

@@ -1,6 +1,6 @@
 import { messageOf } from '../program/errors.ts';
 import { isLive, type RunStatus } from '../program/summary.ts';
-import { headOf, isAncestor, listPaths } from '../workspace/git.ts';
+import { headOf, isAncestor, listPaths, tipOf } from '../workspace/git.ts';
 import { lanesOf } from '../workspace/lanes.ts';
 import { keptDirOf, nestedWork, removeWorktree, worktreeExists } from '../workspace/removal.ts';
 import { openWorkspace } from '../workspace/workspace.ts';
@@ -54,7 +54,7 @@ async function cleanOne(run: RunWorktree, status: RunStatus, dryRun: boolean | u
   await store.append({ type: 'cleaned', tree, commit: head.commit });
   const kept = await removeWorktree(workspace, history);
 
-  const tip = await history.maybe(['rev-parse', '--verify', `refs/heads/${branch}`]);
+  const tip = await tipOf(history, branch);
   const hasLanded = (await store.recordReader()()).some((entry) => entry.type === 'landed' && entry.source === tip);
   const isSpent = tip === head.commit && (hasLanded || tip === run.fork || (await isAncestor(history, tip, 'HEAD')));
   const isGone = isSpent && (await history.maybe(['branch', '--delete', '--force', branch])) !== undefined;

@@ -132,7 +132,7 @@ const filesNow = (repository: Repository, env: Session['env']) => captureOnce(gi
 function stepsOf(record: RecordEntry[], stage: string) {
   const ended = record.filter((entry) => entry.type === 'step_ended');
   const steps = new Map<string, { step: string; from: string; to: string }>();
-  for (const { step, before, tree } of ended.filter((entry) => isStepOf(entry.step, stage))) {
+  for (const { step, before, tree } of ended.filter((entry) => isStepOf(entry, stage))) {
     const from = steps.get(step)?.from ?? before?.tree;
     if (from && tree) steps.set(step, { step, from, to: tree });
   }

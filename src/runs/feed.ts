@@ -43,7 +43,14 @@ export async function openFeed(session: Session, id: string, { output, since = 0
   const store = session.store.run(id);
   const readRecord = store.recordReader();
   const steps = new Map<string, { start: StepStart; working: boolean; read?: StepReader }>();
-  const isWanted = (step: string) => stage === undefined || isStepOf(step, stage);
+  const wanted = new Set<string>();
+
+  /** An answer names its gate, and no stage. */
+  function isWanted(entry: RecordEntry) {
+    if (stage === undefined) return true;
+    if ('stage' in entry && isStepOf(entry, stage)) wanted.add(entry.step);
+    return 'step' in entry && wanted.has(entry.step);
+  }
 
   async function* drain(step: string): AsyncGenerator<FeedItem> {
     const { read, start } = steps.get(step) ?? {};
@@ -53,7 +60,7 @@ export async function openFeed(session: Session, id: string, { output, since = 0
 
   return async function* next(): AsyncGenerator<FeedItem> {
     for (const entry of await readRecord()) {
-      if ('step' in entry ? !isWanted(entry.step) : stage !== undefined) continue;
+      if (!isWanted(entry)) continue;
       const known = 'step' in entry ? steps.get(entry.step) : undefined;
       if (entry.type === 'step_started') {
         const isAgent = entry.kind === 'agent';

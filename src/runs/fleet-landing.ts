@@ -6,7 +6,7 @@ import type { Repository } from '../program/site.ts';
 import type { RunContext } from '../program/specs.ts';
 import type { Program } from '../program/program.ts';
 import type { RunState } from '../program/state.ts';
-import { isAncestor } from '../workspace/git.ts';
+import { isAncestor, tipOf } from '../workspace/git.ts';
 import { findCheckout, untrackedFiles } from '../workspace/inspect.ts';
 import { refsOf } from '../workspace/workspace.ts';
 import type { Session } from './session.ts';
@@ -35,7 +35,7 @@ export async function bringHere({ store: all, fleet, env }: Session, id: string,
   ]);
   if ((await git.maybe(['merge-base', 'HEAD', fork ?? ''])) === undefined)
     throw new GatewalkError(`Run ${id} shares no history with ${git.cwd}. Land it in a checkout of its own project.`);
-  const tip = await git.maybe(['rev-parse', '--verify', '--quiet', `refs/heads/${branch}`]);
+  const tip = await tipOf(git, branch ?? id);
   if (!tip) await git(['branch', '--no-track', '--', branch ?? id, head]);
   else if (!(await isAncestor(git, head, tip)))
     throw new GatewalkError(`You have a branch ${branch} that lacks the run's work. Rename or delete it.`);

@@ -1,9 +1,9 @@
 import { spawnSync } from 'node:child_process';
 import { realpathSync } from 'node:fs';
 import { relative } from 'node:path';
-import which from 'which';
 import { usesOutsideCluster } from '../engine/target.ts';
 import type { Host } from '../pipeline/compilation.ts';
+import { findProgram } from '../store/programs.ts';
 import { withoutRepository } from '../workspace/git.ts';
 
 /** Answers the compiler's questions about the project's repository and this machine. */
@@ -26,7 +26,7 @@ export function hostOf(projectDir: string, env = process.env): Host {
       if (git('remote', 'get-url', remote) === undefined)
         return { why: `the repository has no remote "${remote}"`, fix: 'Add it, or set "remote" in gatewalk.yaml.' };
       // On an outside cluster it is the worker that needs it.
-      if (usesOutsideCluster(env) || which.sync('gh', { path: env.PATH, nothrow: true })) return undefined;
+      if (usesOutsideCluster(env) || findProgram('gh', env)) return undefined;
       return { why: "GitHub's gh is not on PATH", fix: 'Install it, and run: gh auth login' };
     },
   };

@@ -1,9 +1,10 @@
 import type { StepId } from '../program/state.ts';
 import { itemOf, itemTitlesOf } from './item-titles.ts';
 import { listStages, type ListedStage } from './listed-stages.ts';
-import { recordGrowth, stirrings, watchRunCalmly } from './pace.ts';
+import { recordGrowth, watchRunCalmly } from './pace.ts';
 import type { Session } from './session.ts';
 import { openStepOutput, type StepOutput } from './step-output.ts';
+import { stirrings } from './stirrings.ts';
 import { openTimeline, type TimelineStep } from './timeline.ts';
 import type { RunView } from './view.ts';
 

@@ -30,7 +30,7 @@ async function tailOf(session: Session, id: string, step: TimelineStep, count: n
 /** The last lines that a run's steps printed, oldest step first. It reads only the ends of logs, and needs no engine. */
 export async function tailLogs(session: Session, id: string, count: number, stage?: string): Promise<StepTail[]> {
   const all = await openTimeline(session, id)();
-  const steps = all.filter((step) => stage === undefined || step.stage === stage || isStepOf(step.id, stage));
+  const steps = all.filter((each) => stage === undefined || isStepOf({ ...each, step: each.id }, stage));
   if (stage !== undefined && steps.length === 0) throw new UsageError(`No step of "${stage}" has run.`);
   const tails: StepTail[] = [];
   let left = count;

@@ -1,9 +1,9 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Cluster } from '../engine/cluster.ts';
 import { EngineStoppedError, runningEngine } from '../engine/embedded.ts';
 import { messageOf } from '../program/errors.ts';
 import { isLive } from '../program/summary.ts';
 import type { Session } from './session.ts';
+import { rest } from './stirrings.ts';
 import type { GateView, RunView } from './view.ts';
 import { watchRuns } from './watch-runs.ts';
 
@@ -74,6 +74,6 @@ export async function* watchNews(session: Session, since: number, until: AbortSi
       if (messageOf(error) !== lastProblem) session.notify(`Runs cannot be watched for now: ${messageOf(error)}`);
       [lastProblem, delay] = [messageOf(error), AFTER_ERROR_MS];
     }
-    await sleep(delay, undefined, { signal: until }).catch(() => {});
+    await rest(delay, until);
   }
 }

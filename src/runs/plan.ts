@@ -1,11 +1,11 @@
-import { resolve } from 'node:path';
 import { MAX_BYTES } from '../plans/limits.ts';
 import type { Plan } from '../plans/plan.ts';
 import { openTasks, readPlan } from '../plans/read-plan.ts';
-import { messageOf, UsageError } from '../program/errors.ts';
+import { UsageError } from '../program/errors.ts';
 import { libraryPath } from '../store/package.ts';
 import { readText } from '../store/read-text.ts';
 import { planItems } from '../templates/items.ts';
+import { readGiven } from './given-file.ts';
 
 export interface PlanView extends Plan {
   /** The ids of the open tasks, in the order in which they can start. Those in one list can run side by side. */
@@ -15,16 +15,8 @@ export interface PlanView extends Plan {
 export const planTemplate = () => readText(libraryPath('agents', 'plan-template.block.md'));
 
 export function inspectPlan(file: string): PlanView {
-  const plan = readPlan(planText(file), file);
+  const plan = readPlan(readGiven(file, MAX_BYTES), file);
   return { ...plan, waves: wavesOf(plan) };
-}
-
-function planText(file: string) {
-  try {
-    return readText(resolve(file), MAX_BYTES);
-  } catch (error) {
-    throw new UsageError(`${file} ${messageOf(error)}.`, { cause: error });
-  }
 }
 
 function wavesOf(plan: Plan) {

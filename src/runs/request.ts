@@ -2,11 +2,12 @@ import { readdirSync, statSync } from 'node:fs';
 import { join, parse, resolve } from 'node:path';
 import { CLI_NAMES, notARuntime } from '../agents/runtimes/index.ts';
 import type { Launch } from '../pipeline/compile.ts';
-import { messageOf, UsageError } from '../program/errors.ts';
+import { UsageError } from '../program/errors.ts';
 import type { WorkspaceKind } from '../program/site.ts';
 import { libraryPath } from '../store/package.ts';
-import { isFile, readText } from '../store/read-text.ts';
+import { isFile } from '../store/read-text.ts';
 import { suggest } from '../templates/suggest.ts';
+import { readGiven } from './given-file.ts';
 import { findProject } from './project.ts';
 
 /** A run as a user asks for it. Relative paths start from the working directory. */
@@ -55,14 +56,6 @@ function findPipeline(name: string, projectDir: string) {
   throw new UsageError(
     `There is no pipeline "${name}" in ${join(projectDir, 'pipelines')} or in the library.${suggest(name, names)}`,
   );
-}
-
-function readGiven(path: string) {
-  try {
-    return readText(path);
-  } catch (cause) {
-    throw new UsageError(`${path} ${messageOf(cause)}.`, { cause });
-  }
 }
 
 export function toLaunch(request: RunRequest): Launch {

@@ -1,16 +1,17 @@
 import { realpathSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { basename, join, relative } from 'node:path';
-import which from 'which';
 import type { Compiled } from '../pipeline/compile.ts';
 import { GatewalkError } from '../program/errors.ts';
+import { orNothing } from '../program/or-nothing.ts';
 import type { Repository, Site } from '../program/site.ts';
 import type { RunContext } from '../program/specs.ts';
+import { findProgram } from '../store/programs.ts';
 import { isFile } from '../store/read-text.ts';
 import { branchOf, gitIn, listPaths, withoutRepository, type Git } from '../workspace/git.ts';
 import {
   findCheckout,
-  isWithin,
+  isSmallerThan,
   REGENERATED,
   settledHead,
   uncommitted,
@@ -29,15 +30,8 @@ const inside = (top: string, paths: string[]) =>
   paths.map((path) => relative(top, path)).filter((path) => path && !/^\.\.(?:\/|$)/.test(path));
 
 /** As after `gatewalk run > run.log`. Such a file grows during every step, and is not the step's doing. */
-function ownOutputFiles() {
-  return ['/dev/fd/1', '/dev/fd/2'].filter(isFile).flatMap((link) => {
-    try {
-      return realpathSync(link);
-    } catch {
-      return [];
-    }
-  });
-}
+const ownOutputFiles = () =>
+  ['/dev/fd/1', '/dev/fd/2'].filter(isFile).flatMap((link) => orNothing(() => realpathSync(link)) ?? []);
 
 /** Decides where a run works, and refuses a checkout that it could not work from. A worktree's branch is made here. */
 export async function planSite(session: Session, id: string, projectDir: string, compiled: Compiled): Promise<Site> {
@@ -150,8 +144,8 @@ async function ownRepository(
   { context, artifactDir }: Compiled,
 ) {
   const gitDir = join(store.run(id).workspaceDir(), 'git');
-  const hasGit = Boolean(await which('git', { path: env.PATH, nothrow: true }));
-  if (!hasGit || !(await isWithin(dir, OUTSIDE_GIT_LIMIT, [home.dir, artifactDir]))) {
+  const hasGit = findProgram('git', env) !== null;
+  if (!hasGit || !(await isSmallerThan(dir, OUTSIDE_GIT_LIMIT, [home.dir, artifactDir]))) {
     const why = hasGit ? `${dir} is outside git and too large to copy` : 'git is not on PATH';
     if (context.needs.snapshots)
       throw new GatewalkError(`"${context.needs.snapshots}" cannot be held to its files, because ${why}.`);

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { initialState } from '../../workflows/interpreter/run.ts';
 import { DEFAULT_RUNTIME } from '../agents/runtimes/index.ts';
 import { isInCmux, openDashboard } from '../notices/cmux.ts';
@@ -25,9 +26,8 @@ export function compileOrThrow(options: CompileOptions): Compiled & { warnings: 
 
 /** Puts a program and all its text into the store. */
 export async function freeze(store: RunStore, { program, values }: Compiled): Promise<Digest> {
-  for (let start = 0; start < values.length; start += WRITES_AT_ONCE) {
-    await Promise.all(values.slice(start, start + WRITES_AT_ONCE).map((value) => store.put(value)));
-  }
+  const limit = pLimit(WRITES_AT_ONCE);
+  await Promise.all(values.map((value) => limit(() => store.put(value))));
   return store.put(program);
 }
 

@@ -1,14 +1,15 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import type { CallOptions } from '../engine/cluster.ts';
-import { EngineStoppedError } from '../engine/embedded.ts';
+import { ifStopped } from '../engine/embedded.ts';
 import { GatewalkError } from '../program/errors.ts';
 import { SETUP_STAGE, stagesOf, type Program } from '../program/program.ts';
 import type { GateText, RuntimeName, StepData } from '../program/specs.ts';
-import { isStepOf, type Fault, type StageStatus } from '../program/state.ts';
+import { type Fault, namesIn, type StageStatus } from '../program/state.ts';
 import { STAGE_CODES, type RunStatus, type RunSummary } from '../program/summary.ts';
 import type { RunStore } from '../store/store.ts';
 import { findExecution, listExecutions, type Execution } from './executions.ts';
 import type { Session } from './session.ts';
+import { stirrings } from './stirrings.ts';
 import { wantOfWorker } from './waiting.ts';
 
 const QUICKEST_POLL_MS = 15;
@@ -80,7 +81,7 @@ async function reasonOf(store: RunStore, reason: RunSummary['reason']): Promise<
   const data = reason.data ? await store.get<StepData>(reason.data) : undefined;
   return {
     step: reason.step,
-    message: isStepOf(reason.step, SETUP_STAGE)
+    message: namesIn(reason.step).includes(SETUP_STAGE)
       ? "The worktree's set-up command failed, before any work began."
       : `It ended in "${reason.outcome}".`,
     details: data?.feedback || undefined,
@@ -149,12 +150,8 @@ export async function listRuns(
   wanted: (status: RunStatus) => boolean = () => true,
 ): Promise<RunView[]> {
   const executions = (await listExecutions(session)).filter(({ summary }) => wanted(summary.status));
-  const views: RunView[] = [];
-  for (let start = 0; start < executions.length; start += READS_AT_ONCE) {
-    views.push(
-      ...(await Promise.all(executions.slice(start, start + READS_AT_ONCE).map((each) => toView(session, each)))),
-    );
-  }
+  const limit = pLimit(READS_AT_ONCE);
+  const views = await Promise.all(executions.map((each) => limit(toView, session, each)));
   return views.sort((a, b) => b.createdAt.localeCompare(a.createdAt));
 }
 
@@ -163,35 +160,25 @@ export async function listRuns(
  * and waits for it after `engine stop`.
  */
 export async function* watchRun(session: Session, id: string, until?: AbortSignal): AsyncGenerator<RunView> {
-  const done = new AbortController();
-  let nap = new AbortController();
-  let delay = QUICKEST_POLL_MS;
+  const store = session.store.run(id);
+  let [last, wasStopped, quietLooks] = ['', false, 0];
   // A run's record grows just before Temporal shows the change, so that is the time to look often.
-  const wake = () => {
-    delay = QUICKEST_POLL_MS;
-    nap.abort();
-  };
-  session.store.run(id).watch(wake, done.signal);
-  until?.addEventListener('abort', wake, { signal: done.signal });
-  try {
-    for (let last = '', wasStopped = false; !until?.aborted; delay = Math.min(delay * 1.5, SLOWEST_POLL_MS)) {
-      nap = new AbortController();
-      const execution = await requireExecution(session, id, { unlessStopped: last !== '' }).catch((error: unknown) => {
-        if (error instanceof EngineStoppedError) return undefined;
-        throw error;
-      });
-      if (!execution && !wasStopped)
-        session.notify('The engine was stopped. The run goes on after `gatewalk engine start`.');
-      wasStopped = !execution;
-      if (execution && JSON.stringify(execution) !== last) {
-        last = JSON.stringify(execution);
-        await session.store.run(id).refresh();
-        yield await toView(session, execution);
-      }
-      await sleep(delay, undefined, { signal: nap.signal }).catch(() => {});
-    }
-  } finally {
-    done.abort();
+  const listen = (stir: () => void, done: AbortSignal) =>
+    store.watch(() => {
+      quietLooks = 0;
+      stir();
+    }, done);
+  const unpromptedMs = () => Math.min(QUICKEST_POLL_MS * 1.5 ** quietLooks++, SLOWEST_POLL_MS);
+
+  for await (const _ of stirrings(listen, { unpromptedMs }, until)) {
+    const execution = await requireExecution(session, id, { unlessStopped: last !== '' }).catch(ifStopped);
+    if (!execution && !wasStopped)
+      session.notify('The engine was stopped. The run goes on after `gatewalk engine start`.');
+    wasStopped = !execution;
+    if (!execution || JSON.stringify(execution) === last) continue;
+    last = JSON.stringify(execution);
+    await store.refresh();
+    yield await toView(session, execution);
   }
 }
 

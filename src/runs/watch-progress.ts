@@ -1,7 +1,7 @@
 import { openFeed, type FeedEvent } from './feed.ts';
-import { stirrings } from './pace.ts';
 import type { Session } from './session.ts';
 import { readLogPage } from './step-detail.ts';
+import { stirrings } from './stirrings.ts';
 import { openTimeline, type TimelineStep } from './timeline.ts';
 
 /** A log grows with no word in the record. */

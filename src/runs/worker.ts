@@ -14,7 +14,7 @@ import type { Session } from './session.ts';
 
 const NO_REMOTE = 'Set GATEWALK_REMOTE to a git remote that the workers share.';
 
-/** Serves runs on an outside cluster. SIGINT or SIGTERM drains it, and a second one ends it at once. */
+/** Serves runs on an outside cluster. SIGINT or SIGTERM drains it, and a second one stops its working steps. */
 export async function runWorker({ home, env, cluster, environments, notify }: Session, settings: WorkerSettings) {
   if (!cluster.isOutside)
     throw new UsageError('A worker joins an outside cluster: set TEMPORAL_ADDRESS. The embedded engine has its own.');
@@ -28,10 +28,9 @@ export async function runWorker({ home, env, cluster, environments, notify }: Se
   await Promise.all([cluster.call(registerSearchAttributes), fleet?.remote.list('HEAD')]);
 
   const signalled = () => Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
-  const stop = signalled().then(() => {
-    notify('Taking no new work, and waiting for the steps that are working. Another signal stops at once.');
-    void signalled().then(() => process.exit(1));
-  });
+  const stop = signalled().then(() =>
+    notify('Taking no new work, and waiting for the steps that are working. Another signal stops them.'),
+  );
   keepReserve(home.dir);
   await runOutsideWorker(
     { ...settings, pools },
@@ -53,6 +52,7 @@ export async function runWorker({ home, env, cluster, environments, notify }: Se
             : `The worker is polling for the runs of ${home.dir} alone. ${NO_REMOTE}`,
         ),
       stop,
+      hurry: stop.then(signalled),
     },
   );
 }

@@ -4,7 +4,7 @@ import type { Program } from '../program/program.ts';
 import type { Repository, Script } from '../program/site.ts';
 import type { RunContext } from '../program/specs.ts';
 import { runScript } from '../shim/script-job.ts';
-import { withoutRepository } from '../workspace/git.ts';
+import { tipOf, withoutRepository } from '../workspace/git.ts';
 import { worktreeExists } from '../workspace/removal.ts';
 import { remakeWorktree } from '../workspace/revival.ts';
 import { historyOf, openWorkspace } from '../workspace/workspace.ts';
@@ -61,8 +61,7 @@ export async function reviveWorktree(session: Session, run: RunWorktree, program
   session.notify(`Making the run's worktree again, in ${repository.root}`);
   const cleaned = (await store.recordReader()()).findLast(({ type }) => type === 'cleaned' || type === 'run_opened');
   const { commit, tree: last } = cleaned?.type === 'cleaned' ? cleaned : { commit: run.fork, tree };
-  if (!(await history.maybe(['rev-parse', '--verify', `refs/heads/${branch}`])))
-    await history(['branch', '--no-track', branch, commit]);
+  if (!(await tipOf(history, branch))) await history(['branch', '--no-track', branch, commit]);
   const { setup } = (await store.get<RunContext>(program.context)).project;
   await remakeWorktree(
     workspace,

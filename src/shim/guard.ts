@@ -1,11 +1,11 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { relative, resolve } from 'node:path';
 import { matcherFor } from '../guards/globs.ts';
-import { refusal } from '../guards/tool-policy.ts';
+import { refusal, type ToolCall } from '../guards/tool-policy.ts';
 import { HOOK_URL, type GuardCheck } from '../program/guards.ts';
 import { passedCheck } from '../workspace/passed-checks.ts';
 import { openWorkspace } from '../workspace/workspace.ts';
-import { serveHooks, type ToolCall } from './hook-server.ts';
+import { serveHooks } from './hook-server.ts';
 import type { Exit, GuardEvent, Guarding, Order } from './protocol.ts';
 import { runScript } from './script-job.ts';
 import { supervise } from './supervise.ts';

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
+import type { ToolCall } from '../guards/tool-policy.ts';
 import { messageOf } from '../program/errors.ts';
 
 /** Each gives the words that go back to the agent, or nothing to let it go on. */
@@ -11,12 +12,6 @@ export interface Hooks {
   beforeTool(call: ToolCall): string | undefined;
   afterEdit(call: ToolCall): Promise<string | undefined>;
   beforeFinish(): Promise<string | undefined>;
-}
-
-export interface ToolCall {
-  tool: string;
-  input: Record<string, unknown>;
-  cwd: string;
 }
 
 export interface HookInput {

@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
+import { orNothing } from '../program/or-nothing.ts';
 
 /** A pid with its start time, so that a pid which the system has reused is never taken for ours. */
 export interface ProcessId {
@@ -20,13 +21,7 @@ export interface ProcessTable {
   all(mark: string): ProcessRow[];
 }
 
-function readProc(path: string) {
-  try {
-    return readFileSync(`/proc/${path}`, 'latin1');
-  } catch {
-    return '';
-  }
-}
+const readProc = (path: string) => orNothing(() => readFileSync(`/proc/${path}`, 'latin1')) ?? '';
 
 function procRow(pid: number) {
   const stat = readProc(`${pid}/stat`);

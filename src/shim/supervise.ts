@@ -5,6 +5,8 @@ import { createInterface, type Interface } from 'node:readline';
 import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../program/errors.ts';
+import { isRecord } from '../program/own.ts';
+import { parseLine } from '../store/line-reader.ts';
 import { openPatientFile } from './patient-writes.ts';
 import { processesOf, reap } from './processes.ts';
 import { LAUNCH_FILES, MAX_OUTPUT_BYTES, TAIL_BYTES, type Exit, type GuardEvent, type Order } from './protocol.ts';
@@ -122,11 +124,8 @@ function openLog(dir: string, oversight?: Oversight) {
 
 function onEvent(lines: Interface, field: string, value: string, listener: () => void) {
   lines.on('line', (line) => {
-    try {
-      if (line.includes(`"${value}"`) && (JSON.parse(line) as Record<string, unknown>)[field] === value) listener();
-    } catch {
-      // Not an event.
-    }
+    const event = line.includes(`"${value}"`) && parseLine(line);
+    if (isRecord(event) && event[field] === value) listener();
   });
 }
 

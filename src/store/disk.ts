@@ -3,6 +3,7 @@ import { statfsSync, statSync } from 'node:fs';
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { hasCode } from '../program/errors.ts';
+import { orNothing } from '../program/or-nothing.ts';
 
 const MB = 2 ** 20;
 /** A disk counts as full a little early, while an agent can still save its conversation and git can finish a file. */
@@ -17,12 +18,8 @@ const reserveOf = (home: string) => join(home, 'reserve');
 
 /** Some file systems report no size at all. */
 function freeBytes(dir: string) {
-  try {
-    const { blocks, bavail, bsize } = statfsSync(dir);
-    return blocks > 0 ? bavail * bsize : Infinity;
-  } catch {
-    return Infinity;
-  }
+  const stats = orNothing(() => statfsSync(dir));
+  return stats?.blocks ? stats.bavail * stats.bsize : Infinity;
 }
 
 export const isNoSpace = (error: unknown) => hasCode(error, 'ENOSPC', 'EDQUOT');

@@ -1,5 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { open } from 'node:fs/promises';
+import { orNothing } from '../program/or-nothing.ts';
 import { ifMissing } from './files.ts';
 
 const NEWLINE = 0x0a;
@@ -55,10 +56,4 @@ export async function* linesBackwards(path: string): AsyncGenerator<string> {
 }
 
 /** A line that was cut short by a crash, or is not JSON at all, gives `undefined`. */
-export function parseLine(line: string): unknown {
-  try {
-    return JSON.parse(line);
-  } catch {
-    return undefined;
-  }
-}
+export const parseLine = (line: string) => orNothing((): unknown => JSON.parse(line));

@@ -1,5 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { GatewalkError, hasCode, messageOf } from '../program/errors.ts';
+import { orNothing } from '../program/or-nothing.ts';
 import { MAX_TEXT_BYTES } from '../program/specs.ts';
 
 /** Reads a file that a user or an agent wrote, less any BOM. Its errors read well after the file's name. */
@@ -21,10 +22,4 @@ function explain(error: unknown) {
   return `cannot be read (${messageOf(error)})`;
 }
 
-export function isFile(path: string) {
-  try {
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
-}
+export const isFile = (path: string) => orNothing(() => statSync(path).isFile()) ?? false;

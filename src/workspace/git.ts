@@ -67,6 +67,16 @@ export async function headOf(git: Git): Promise<Head> {
 
 export const branchOf = ({ ref }: Head) => (ref === 'HEAD' ? undefined : ref.replace('refs/heads/', ''));
 export const treeOf = (git: Git, commit: string) => git(['rev-parse', `${commit}^{tree}`]);
+export const tipOf = (git: Git, branch: string) =>
+  git.maybe(['rev-parse', '--verify', '--quiet', `refs/heads/${branch}`]);
+
+/** A folder that is ignored as a whole is one entry, with a slash at its end. */
+export const ignoredPaths = (git: Git) =>
+  git.list(['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory']);
+
+/** Also with changes, or locked by an `add` that was cut off. */
+export const dropWorktree = (git: Git, dir: string) => git(['worktree', 'remove', '--force', '--force', dir]);
+
 export const emptyTree = (git: Git) => git(['hash-object', '-t', 'tree', '/dev/null']);
 export const isAncestor = async (git: Git, older: string, newer: string) =>
   (await git.maybe(['merge-base', '--is-ancestor', older, newer])) !== undefined;

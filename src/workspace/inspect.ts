@@ -97,7 +97,7 @@ export async function untrackedFiles({ git, prefix }: Checkout, globs: string[])
 }
 
 /** Looks no further than it takes to find out. */
-export async function isWithin(
+export async function isSmallerThan(
   dir: string,
   limit: { files: number; bytes: number },
   except: string[],

@@ -2,6 +2,7 @@ import { lstatSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { digestOf } from '../store/digest.ts';
 import { createOnce, readJson } from '../store/files.ts';
+import { ignoredPaths } from './git.ts';
 import { REGENERATED } from './inspect.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -26,7 +27,7 @@ export function passedCheck(workspace: Workspace, script: string, tree: string) 
 
 /** A check may read a build that no tree holds. Of `node_modules` and the like, only the folder's own time is taken. */
 async function stampOfIgnored({ git, repository }: Workspace): Promise<string | undefined> {
-  const paths = await git.list(['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory']);
+  const paths = await ignoredPaths(git);
   const stamps: string[] = [];
   for (const path of paths) {
     const plain = path.replace(/\/$/, '');

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { cp, readFile, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import type { Git } from './git.ts';
+import { ignoredPaths, dropWorktree } from './git.ts';
 import { dirtySubmodules, movedRepositories, REGENERATED } from './inspect.ts';
 import type { Workspace, WorkspaceAddress } from './workspace.ts';
 
@@ -12,7 +13,7 @@ export const worktreeExists = ({ repository }: WorkspaceAddress) => existsSync(j
 /** Take a snapshot first. It gives the number of ignored files and folders that it has kept. */
 export async function removeWorktree(workspace: Workspace, from: Git): Promise<number> {
   const kept = await keepIgnoredFiles(workspace);
-  await from(['worktree', 'remove', '--force', '--force', workspace.repository.root]);
+  await dropWorktree(from, workspace.repository.root);
   return kept;
 }
 
@@ -36,7 +37,7 @@ export async function nestedWork({ git }: Workspace, fork: string, tree: string)
 async function keepIgnoredFiles(workspace: Workspace) {
   const { git, repository } = workspace;
   const keptDir = keptDirOf(workspace);
-  const ignored = await git.list(['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory']);
+  const ignored = await ignoredPaths(git);
   const isCopy = async (path: string) => {
     const [ours, theirs] = await Promise.all(
       [repository.root, repository.checkout].map((top) => readFile(join(top, path)).catch(() => undefined)),

@@ -2,6 +2,7 @@ import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Script } from '../program/site.ts';
 import { ifMissing } from '../store/files.ts';
+import { dropWorktree } from './git.ts';
 import { keptDirOf } from './removal.ts';
 import { historyOf, type Workspace } from './workspace.ts';
 import { addWorktree, copyFiles, restoreWorktree } from './worktree.ts';
@@ -32,7 +33,7 @@ export async function remakeWorktree(
     await workspace.snapshot();
   } catch (error) {
     // Half-made, it would be taken for the run's files.
-    await historyOf(repository, workspace.git.env).maybe(['worktree', 'remove', '--force', '--force', repository.root]);
+    await dropWorktree(historyOf(repository, workspace.git.env), repository.root).catch(() => {});
     throw error;
   }
 }

@@ -162,7 +162,8 @@ describe('commands', () => {
     const project = await world.project({
       pipeline: {
         stages: [
-          command('slow', 'sleep 600', { timeout: '500ms', on: { fail: 'next' } }),
+          // With job control, the first sleep has a process group of its own.
+          command('slow', '#!/bin/bash\nset -m; sleep 600 & sleep 600', { timeout: '500ms', on: { fail: 'next' } }),
           command('mute', 'echo hi; sleep 600', { idle_timeout: 0.5 }),
         ],
       },

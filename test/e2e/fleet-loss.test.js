@@ -99,9 +99,14 @@ test.concurrent('a worker that is killed and started again takes up its step, an
   expect([(await project.json('wait', id)).status, steps()]).toEqual(['passed', ['early first', 'hold first']]);
 });
 
-test.concurrent('a step that outlasts the drain is stopped before it is repeated elsewhere', async () => {
-  const { project, id, first, worker, steps } = await holding('drained', { args: ['--drain', '1s'] });
+test.concurrent.each([
+  ['outlasts the drain', 'drained', '1s', 1],
+  ['meets a second signal', 'hurried', '1h', 2],
+])('a step that %s is stopped before it is repeated elsewhere', async (_, queue, drain, signals) => {
+  const { project, id, first, worker, steps } = await holding(queue, { args: ['--drain', drain] });
   first.child.kill('SIGTERM');
+  await until(() => first.output.stderr.includes('Taking no new work'));
+  if (signals === 2) first.child.kill('SIGTERM');
   expect([(await first.done).code, processesOfRun({ store: join(first.home, '.gatewalk') }, id)]).toEqual([0, []]);
   expect(first.output.stderr).not.toContain('ERROR');
   await worker('second');

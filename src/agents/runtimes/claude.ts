@@ -2,11 +2,12 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isRecord } from '../../program/own.ts';
 import { parseLine } from '../../store/line-reader.ts';
+import { findProgram } from '../../store/programs.ts';
 import { schemaForModel } from '../schema-shape.ts';
 import { canEdit, toolName } from '../tools.ts';
 import { narrateClaudeEvent, readClaudeEvents } from './claude-events.ts';
 import { claudeSettings } from './claude-settings.ts';
-import { ask, findProgram, versionHealth } from './installed.ts';
+import { ask, versionHealth } from './installed.ts';
 import type { AgentCli } from './runtime.ts';
 
 const TESTED_VERSION = '2.1.358';
@@ -22,12 +23,12 @@ export const claude: AgentCli = {
   protectedFolders: ['.claude', '.git'],
   takesModel: (name, isWrittenForIt) => isWrittenForIt || MODEL_NAME.test(name),
   schemaForModel,
-  unavailable: async (env) => ((await findProgram('claude', env)) ? undefined : MISSING),
+  unavailable: async (env) => (findProgram('claude', env) ? undefined : MISSING),
   read: readClaudeEvents,
   narrate: narrateClaudeEvent,
 
   async examine(env) {
-    const path = await findProgram('claude', env);
+    const path = findProgram('claude', env);
     if (!path) return ['missing', MISSING];
     const [{ stdout: version }, auth] = await Promise.all([
       ask(path, ['--version'], env),

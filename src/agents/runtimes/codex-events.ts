@@ -2,6 +2,7 @@ import { orNothing } from '../../program/or-nothing.ts';
 import { isRecord } from '../../program/own.ts';
 import type { JsonSchema } from '../../program/specs.ts';
 import type { GuardEvent } from '../../shim/protocol.ts';
+import { parseLine } from '../../store/line-reader.ts';
 import { withoutFillers } from '../strict-schema.ts';
 import { emptyTranscript, toldLine, type AgentFailure, type Ended, type Transcript } from './runtime.ts';
 
@@ -69,8 +70,7 @@ export async function readCodexEvents(events: AsyncIterable<unknown>, ended: End
 /** `codex` does not check the message against the schema that it was given. */
 function resultOf(message: string, schema: JsonSchema): unknown {
   const text = message.trim().replace(/^```\w*\r?\n([^]*)```$/, '$1');
-  const result = orNothing(() => JSON.parse(text) as unknown);
-  return withoutFillers(result, schema);
+  return withoutFillers(parseLine(text), schema);
 }
 
 /** Its errors have no codes, only words. */

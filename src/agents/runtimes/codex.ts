@@ -2,11 +2,12 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { RunContext } from '../../program/specs.ts';
 import type { Environment } from '../../store/environments.ts';
+import { findProgram } from '../../store/programs.ts';
 import { strictSchema } from '../strict-schema.ts';
 import { claude } from './claude.ts';
 import { narrateCodexEvent, readCodexEvents } from './codex-events.ts';
 import { codexSettings, grantOf, sandboxFlags } from './codex-settings.ts';
-import { ask, findProgram, versionHealth } from './installed.ts';
+import { ask, versionHealth } from './installed.ts';
 import type { AgentCli } from './runtime.ts';
 
 const TESTED_VERSION = '0.177.4';
@@ -32,12 +33,12 @@ export const codex: AgentCli = {
   narrate: narrateCodexEvent,
 
   async unavailable(env, context) {
-    const path = await findProgram('codex', env);
+    const path = findProgram('codex', env);
     return path ? sandboxFault(path, env, context) : MISSING;
   },
 
   async examine(env, context) {
-    const path = await findProgram('codex', env);
+    const path = findProgram('codex', env);
     if (!path) return ['missing', MISSING];
     const [{ stdout: version }, login, fault] = await Promise.all([
       ask(path, ['--version'], env),

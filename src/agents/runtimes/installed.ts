@@ -1,10 +1,8 @@
 import { execFile } from 'node:child_process';
 import which from 'which';
 import type { Environment } from '../../store/environments.ts';
+import { compareVersions } from '../../store/programs.ts';
 import type { Health } from './runtime.ts';
-
-export const findProgram = (name: string, env: Environment) =>
-  which(name, { path: env.PATH || '/nowhere', nothrow: true });
 
 /** Runs a short command of a program's own, which may well fail. */
 export const ask = (path: string, args: string[], env: Environment) =>
@@ -15,6 +13,6 @@ export const ask = (path: string, args: string[], env: Environment) =>
   });
 
 export function versionHealth(version: string, tested: string): Health {
-  const isOlder = version.replace(/^\D+/, '').localeCompare(tested, 'en', { numeric: true }) < 0;
+  const isOlder = compareVersions(version.replace(/^\D+/, ''), tested) < 0;
   return isOlder ? ['warning', `${version} is older than ${tested}, which Gatewalk is tested with.`] : ['ok', version];
 }

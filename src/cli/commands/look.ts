@@ -9,32 +9,32 @@ import { engineStatus } from '../../runs/operate.ts';
 import { ANY_RUN } from '../../runs/select.ts';
 import type { Session } from '../../runs/session.ts';
 import { listRuns, viewRun, waitForRun, type GateView, type RunView } from '../../runs/view.ts';
-import { eventLine, exitCodeOf, printGate, printOutcome, printStatus, printTable } from '../format-run.ts';
+import { eventLine, exitCodeOf, printGate, printOutcome, printStatus } from '../format-run.ts';
+import { clipped, printTable } from '../format-table.ts';
 import { connect, connectToRun, type Reporting, type RunChoice } from '../options.ts';
 import { inert, printJson, stdout, toJson } from '../terminal.ts';
 
 const FOLLOW_MS = 200;
+const MAX_CELL = 20;
 
 export async function runs(options: Reporting & { status?: RunStatus }) {
   const views = await listRuns(await connect(), (status) => status === (options.status ?? status));
   if (options.json) return printJson(views);
   if (views.length === 0)
     return stdout.line(options.status ? `No run is ${options.status}.` : 'No runs yet. Try: gatewalk demo');
-  const rows = views.map((view) => {
-    const at = view.status === 'passed' ? undefined : (view.gates[0]?.id ?? view.steps[0]?.id ?? view.reason?.step);
-    const age = elapsed(Date.now() - Date.parse(view.createdAt));
-    return [
-      view.id,
-      view.pipeline,
-      view.project,
-      view.status,
-      at ?? (view.waivers.length > 0 ? 'with waivers' : ''),
-      cost({ ...view, budgetUsd: undefined }),
-      age,
-    ];
+  return printTable(stdout, views, {
+    RUN: ({ id }) => id,
+    PIPELINE: ({ pipeline }) => clipped(pipeline, MAX_CELL),
+    PROJECT: ({ project }) => clipped(project, MAX_CELL),
+    STATUS: (view) => view.status,
+    AT: (view) => clipped(stepOf(view) ?? (view.waivers.length > 0 ? 'with waivers' : ''), MAX_CELL),
+    COST: (view) => cost({ ...view, budgetUsd: undefined }),
+    AGE: ({ createdAt }) => elapsed(Date.now() - Date.parse(createdAt)),
   });
-  return printTable(stdout, ['RUN', 'PIPELINE', 'PROJECT', 'STATUS', 'AT', 'COST', 'AGE'], rows);
 }
+
+const stepOf = (view: RunView) =>
+  view.status === 'passed' ? undefined : (view.gates[0]?.id ?? view.steps[0]?.id ?? view.reason?.step);
 
 export async function status(prefix: string | undefined, options: RunChoice) {
   const { session, id } = await connectToRun(prefix, options, ANY_RUN);

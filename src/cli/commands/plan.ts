@@ -3,6 +3,7 @@ import { hasErrors } from '../../program/problem.ts';
 import { inspectPlan, planTemplate, type PlanView } from '../../runs/plan.ts';
 import { counted } from '../format-counts.ts';
 import { printProblems, shortPath } from '../format-problems.ts';
+import { clipped } from '../format-table.ts';
 
 import { inert, printJson, stderr, stdout } from '../terminal.ts';
 
@@ -48,9 +49,7 @@ function printTasks(tasks: PlanView['tasks']) {
   const row = (id: string, state: string, text: string) => `${id.padEnd(width)}  ${state.padEnd(5)}  ${text}`;
   stdout.line(stdout.paint('dim', row('TASK', 'STATE', 'TITLE')));
   for (const { id, done, title, depends_on, stack, files } of tasks) {
-    stdout.line(
-      inert(row(id, done ? 'done' : 'open', title.length > MAX_TITLE ? `${title.slice(0, MAX_TITLE - 1)}…` : title)),
-    );
+    stdout.line(inert(row(id, done ? 'done' : 'open', clipped(title, MAX_TITLE))));
     const details = [
       `files: ${files.join(', ') || 'none named, so it runs alone'}`,
       depends_on.length > 0 && `after: ${depends_on.join(', ')}`,

@@ -3,7 +3,7 @@ import { UsageError } from '../../program/errors.ts';
 import { timingOf } from '../../runs/schedule-times.ts';
 import { addSchedule, listSchedules, removeSchedule, takeTurn, type ScheduleView } from '../../runs/schedules.ts';
 import { printProblems } from '../format-problems.ts';
-import { printTable } from '../format-run.ts';
+import { printTable } from '../format-table.ts';
 import { connect, toNamedRequest, type PipelineOptions, type Reporting } from '../options.ts';
 import { inert, printJson, stderr, stdout } from '../terminal.ts';
 
@@ -37,14 +37,13 @@ export async function list({ json }: Reporting) {
   const schedules = await listSchedules(await connect());
   if (json) return printJson(schedules);
   if (schedules.length === 0) return stdout.line(`No schedules yet. Try: gatewalk ${EXAMPLE}`);
-  const rows = schedules.map((each) => [
-    each.name,
-    each.pipeline,
-    whenOf(each),
-    each.next ? localTime(each.next) : 'paused or lost in Temporal',
-    each.last?.run ?? '',
-  ]);
-  printTable(stdout, ['NAME', 'PIPELINE', 'WHEN', 'NEXT', 'LAST RUN'], rows);
+  printTable(stdout, schedules, {
+    NAME: ({ name }) => name,
+    PIPELINE: ({ pipeline }) => pipeline,
+    WHEN: whenOf,
+    NEXT: ({ next }) => (next ? localTime(next) : 'paused or lost in Temporal'),
+    'LAST RUN': ({ last }) => last?.run ?? '',
+  });
   for (const { name, last } of schedules)
     if (last?.skipped) stdout.line(inert(`\n${name} started nothing at ${localTime(last.due)}: ${last.skipped}`));
   return undefined;

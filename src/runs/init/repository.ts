@@ -1,5 +1,5 @@
 import { basename, join } from 'node:path';
-import { gitIn, type Git } from '../../workspace/git.ts';
+import { type Git, gitIn, ignoredPaths } from '../../workspace/git.ts';
 import { REGENERATED, type Checkout } from '../../workspace/inspect.ts';
 
 const MAIN = ['main', 'master', 'trunk'];
@@ -65,14 +65,7 @@ const NOT_FOR_AGENTS = /(?:^|[./_-])(?:prod|production|staging|bak|backup|old)(?
 
 /** The ignored files that hold a developer's own settings, without which the project may not run in a worktree. */
 export async function detectCopied({ git, prefix }: Checkout): Promise<string[]> {
-  const ignored = await gitIn(join(git.cwd, prefix), git.env).list([
-    'ls-files',
-    '-z',
-    '--others',
-    '--ignored',
-    '--exclude-standard',
-    '--directory',
-  ]);
+  const ignored = await ignoredPaths(gitIn(join(git.cwd, prefix), git.env));
   return ignored.filter(
     (path) =>
       /^[\p{L}\p{N}_@ ./-]+(?<!\/)$/u.test(path) &&
