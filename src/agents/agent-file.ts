@@ -1,6 +1,7 @@
 import { lstatSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { parse } from 'yaml';
+import { orNothing } from '../program/or-nothing.ts';
 import { isFile } from '../store/read-text.ts';
 
 export interface AgentFile {
@@ -33,13 +34,7 @@ export const findBlock = (name: string, folders: string[]) =>
   existing(folders.map((folder) => join(folder, `${name}.block.md`)));
 
 /** A broken link counts, so that it is reported and not passed over. */
-function exists(path: string) {
-  try {
-    return Boolean(lstatSync(path));
-  } catch {
-    return false;
-  }
-}
+const exists = (path: string) => orNothing(() => lstatSync(path)) !== undefined;
 
 /** A file that two folders lead to must not be laid over itself. */
 function existing(paths: string[]): string[] {

@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { basename } from 'node:path';
 import {
   findAgent,
   findBlock,
@@ -7,28 +7,20 @@ import {
   splitFrontMatter,
   type AgentFile,
 } from '../agents/agent-file.ts';
-import { applyOverlay, overlayTag, strayTag } from '../agents/overlay.ts';
 import { CLI_NAMES, notARuntime } from '../agents/runtimes/index.ts';
 import { KNOWN_TOOLS, toolName } from '../agents/tools.ts';
 import { messageOf } from '../program/errors.ts';
-import type { RoleSource } from '../program/specs.ts';
 import { nearest, suggest } from '../templates/suggest.ts';
+import { namesInFolder } from './agent-folders.ts';
 import type { Compilation } from './compilation.ts';
 import { EFFORTS } from './fields.ts';
+import { placeAmong, promptOf, readLayers, type Layer, type Prompt } from './prompt-layers.ts';
 import type { Place } from './sources.ts';
 import type { At } from './yaml-file.ts';
 
 export interface Agent extends Omit<AgentFile, 'body'> {
-  /** The parts of its system prompt, each with the file it came from. */
-  role: { text: string; at: Place; sources: RoleSource[] }[];
-}
-
-/** One file of a prompt. */
-interface Layer {
-  file: string;
-  matter: string;
-  body: string;
-  at: Place;
+  /** The parts of its system prompt. */
+  role: Prompt[];
 }
 
 export function loadAgent(
@@ -40,7 +32,10 @@ export function loadAgent(
   const found = findAgent(name, operation, compilation.agentFolders, compilation.projectDir);
   const files = compilation.dialect?.rebase(name, 'agent', found) ?? found;
   if (files.length === 0) {
-    const likely = nearest(name, compilation.agentFolders.flatMap(agentsIn));
+    const likely = nearest(
+      name,
+      compilation.agentFolders.flatMap(namesInFolder).map((entry) => basename(entry, '.md')),
+    );
     const fix = likely
       ? `Did you mean "${likely}"?`
       : compilation.dialect
@@ -80,59 +75,6 @@ export function loadBlock(name: string, source: string, namedAt: Place, compilat
   return undefined;
 }
 
-/** The first of the files, and those that it is laid over. In a worca flow, a file with no tag is an overlay too. */
-function readLayers(
-  files: string[],
-  namedAt: Place,
-  { sources, dialect }: Compilation,
-  split: typeof splitFrontMatter,
-): Layer[] | undefined {
-  const layers: Layer[] = [];
-  for (const file of files) {
-    const text = sources.read(file, namedAt);
-    if (text === undefined) return undefined;
-    const layer = { file, ...split(text), at: sources.wholeFile(file) };
-    layers.push(layer);
-    const stray = layers.length < files.length && strayTag(layer.body);
-    if (stray)
-      layer.at.error(
-        'To extend the file beneath this one, start with <!-- append -->. To replace it, remove this line.',
-        stray,
-      );
-    if (!dialect && !overlayTag(layer.body)) break;
-  }
-  const lowest = layers.at(-1);
-  if (lowest && overlayTag(lowest.body) === 'append') {
-    lowest.at.error(
-      'There is nothing for this to extend: no later agent folder has a file of its name. Rename it, or remove this tag.',
-      lowest.body.split('\n')[0],
-    );
-  }
-  return layers;
-}
-
-function promptOf(layers: Layer[]): Agent['role'][number] {
-  const text = layers.reduceRight<string | undefined>((beneath, { body, at }) => {
-    if (beneath === undefined && !overlayTag(body)) return body;
-    const overlaid = applyOverlay(beneath ?? '', body);
-    for (const { message, near } of overlaid.warnings) at.warn(message, near);
-    return overlaid.text;
-  }, undefined);
-  const sources = layers.toReversed().map(({ file, body }, index): RoleSource => {
-    return { file, how: index === 0 ? 'base' : (overlayTag(body) ?? 'replace'), text: body };
-  });
-  return { text: text ?? '', at: placeAmong(layers, 'body'), sources };
-}
-
-/** Reports in the file that has the text in question. */
-function placeAmong(layers: Layer[], part: 'matter' | 'body'): Place {
-  const holder = (near = '') => (layers.find((layer) => layer[part].includes(near)) ?? layers[0])?.at;
-  return {
-    error: (message, near) => holder(near)?.error(message, near),
-    warn: (message, near) => holder(near)?.warn(message, near),
-  };
-}
-
 /** Each key of an overlay's front matter takes the place of the one beneath it. */
 function agentOf(layers: Layer[]): Agent | undefined {
   let matter = '';
@@ -168,12 +110,4 @@ export function checkTools(rules: string[], at: Place): string[] {
     if (meant) at.error(`"${name}" is not a tool. Did you mean "${meant}"?`, name);
     return rule;
   });
-}
-
-function agentsIn(folder: string) {
-  try {
-    return readdirSync(folder).map((entry) => entry.replace(/\.md$/, ''));
-  } catch {
-    return [];
-  }
 }

@@ -1,5 +1,7 @@
+import { readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { orNothing } from '../program/or-nothing.ts';
 import { libraryPath } from '../store/package.ts';
 import type { Config } from './config.ts';
 
@@ -13,3 +15,6 @@ export const agentFolders = (projectDir: string, config: Config) => [
   join(homedir(), '.claude/agents'),
   libraryPath('agents'),
 ];
+
+/** A folder that is not there has nothing in it. */
+export const namesInFolder = (folder: string) => orNothing(() => readdirSync(folder)) ?? [];

@@ -157,7 +157,7 @@ export interface Declaration {
   /** The file that it writes, as written. */
   output?: string;
   /** Its own text, in which a later stage's input may be named. */
-  mentions: (string | undefined)[];
+  mentions?: (string | undefined)[];
   isGate?: boolean;
   /** The choices that a gate takes in a headless run, and at its timeout. */
   headless?: string;

@@ -15,7 +15,7 @@ import { compileFile, readPipeline, type PipelineFile } from './pipeline-file.ts
 import { budgetFault } from './runtime-choice.ts';
 import { readScenario } from './scenario.ts';
 import { createSources, type Sources } from './sources.ts';
-import { gateNode } from './stages/human-gate.ts';
+import { gateNode } from './steps.ts';
 import { worktreeStages } from './worktree-stages.ts';
 
 /** The commit boundary would also demand a clean checkout, which a flow does not need. */

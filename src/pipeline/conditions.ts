@@ -1,5 +1,4 @@
-import type { Task } from '../program/program.ts';
-import type { Condition, ConditionSpec } from '../program/specs.ts';
+import type { Condition } from '../program/specs.ts';
 import { parseCondition } from '../templates/condition.ts';
 import { holds } from '../templates/render.ts';
 import { suggest } from '../templates/suggest.ts';
@@ -7,6 +6,7 @@ import type { StageScope } from './compilation.ts';
 import type { Declared } from './declare.ts';
 import type { Namespace } from './names.ts';
 import type { Place } from './sources.ts';
+import { decisionNode } from './steps.ts';
 
 const STATUSES = ['passed', 'failed', 'skipped', 'waived'];
 
@@ -14,7 +14,7 @@ const NEVER: Condition = { value: ['available'], negated: true, equals: ['availa
 
 /** Compiles a stage's `when` to the action that decides it. A stage that lacks what it needs is never run. */
 export function compileWhen({ common, lack, at }: Declared, scope: StageScope, namespace: Namespace) {
-  const { keep, found } = namespace.compilation;
+  const { compilation } = namespace;
   const written = (common.when ?? []).flatMap(
     (text, index) => compileCondition(text, at.in('when', index), scope, namespace) ?? [],
   );
@@ -22,16 +22,10 @@ export function compileWhen({ common, lack, at }: Declared, scope: StageScope, n
     const value = scope.known(condition.value);
     return value !== undefined && !holds({ ...condition, value: [value] }, {});
   });
-  if (lack && !isUnwanted) found.notices.add(lack);
+  if (lack && !isUnwanted) compilation.found.notices.add(lack);
   const all = lack ? [...written, NEVER] : written;
-  const decide = (): Task => ({
-    kind: 'action',
-    spec: keep({ kind: 'condition', all } satisfies ConditionSpec),
-    reads: scope.reads(),
-    retries: 0,
-    quick: true,
-  });
-  return { when: all.length > 0 ? decide() : undefined, isOff: isUnwanted || lack !== undefined };
+  const when = all.length > 0 ? decisionNode(compilation, { kind: 'condition', all }, scope.reads()) : undefined;
+  return { when, isOff: isUnwanted || lack !== undefined };
 }
 
 function compileCondition(

@@ -6,7 +6,7 @@ import type { RunContext } from '../program/specs.ts';
 import { isFile } from '../store/read-text.ts';
 import { suggest } from '../templates/suggest.ts';
 import { detectProject } from './detect.ts';
-import { fields, filled, flag, list, map, NAME, oneOf, readFields } from './fields.ts';
+import { fields, filled, flag, list, map, NAME, oneOf, readFields, shortFor } from './fields.ts';
 import { guardsSchema } from './guards-config.ts';
 import { mcpProfilesSchema } from './mcp-profiles.ts';
 import { checkScript } from './script.ts';
@@ -62,18 +62,16 @@ const commitSchema = fields({
 const notificationsSchema = fields({
   desktop: flag.default(true),
   cmux: flag.default(true),
-  webhook: z
-    .preprocess(
-      (value) => (typeof value === 'string' ? { url: value } : value),
-      fields({
-        url: filled.regex(
-          /^https?:\/\/\S+$|^\$\{?\w+\}?$/,
-          'Write an http or https URL, or $NAME for a variable that holds one.',
-        ),
-        secret: filled.optional(),
-      }),
-    )
-    .optional(),
+  webhook: shortFor(
+    'url',
+    fields({
+      url: filled.regex(
+        /^https?:\/\/\S+$|^\$\{?\w+\}?$/,
+        'Write an http or https URL, or $NAME for a variable that holds one.',
+      ),
+      secret: filled.optional(),
+    }),
+  ).optional(),
   command: filled.optional(),
 });
 

@@ -1,9 +1,9 @@
 import { isRecord, own } from '../program/own.ts';
 import { suggest } from '../templates/suggest.ts';
 import type { Compilation, Declaration, Setting, Written } from './compilation.ts';
-import { wrote } from './fields.ts';
+import { entryOf, wrote } from './fields.ts';
 import { stageTypes } from './stages/index.ts';
-import type { Common } from './stages/stage-type.ts';
+import { UNFINISHED, type Common } from './stages/stage-type.ts';
 import type { At } from './yaml-file.ts';
 
 const MAX_STAGES = 2000;
@@ -22,23 +22,20 @@ export interface Declared extends Declaration {
   children: Declared[][];
 }
 
-const UNREADABLE = {
-  common: { on: {}, post: false, show: false, variables: {} },
-  declaration: { outputs: [], access: 'writes' as const, mentions: [], build: () => undefined },
-};
+const UNREADABLE = { common: { on: {}, post: false, show: false, variables: {} }, declaration: UNFINISHED };
 
 export const withDescendants = (stage: Declared): Declared[] => [
   stage,
   ...stage.children.flat().flatMap(withDescendants),
 ];
 
-function entryOf(value: unknown, key: string) {
-  const found = isRecord(value) ? Object.entries(value).find(([given]) => given.toLowerCase() === key)?.[1] : undefined;
+function textOf(value: unknown, key: string) {
+  const found = entryOf(value, key);
   return typeof found === 'string' ? found : undefined;
 }
 
 function typeOf(value: unknown, at: At) {
-  const type = entryOf(value, 'type')?.toLowerCase();
+  const type = textOf(value, 'type')?.toLowerCase();
   if (type !== undefined) return type;
   if (wrote(value, 'parallel')) return 'parallel';
   if (!wrote(value, 'run') || wrote(value, 'agent')) return 'agent';
@@ -63,7 +60,7 @@ export function declareStages(stages: Written[], top: Setting, compilation: Comp
     if (depth > MAX_DEPTH && !generated) at.error(`Stages can nest ${MAX_DEPTH} deep at most.`);
     if (found.count > MAX_STAGES || (depth > MAX_DEPTH && !generated)) return [];
     const type = typeOf(value, at);
-    const name = generated?.name ?? entryOf(value, 'name') ?? (type === 'parallel' ? `parallel-${++blocks}` : '');
+    const name = generated?.name ?? textOf(value, 'name') ?? (type === 'parallel' ? `parallel-${++blocks}` : '');
     const stageType = own(stageTypes, type);
     if (!isRecord(value)) at.error('A stage is a map of keys, as in: { name: build, agent: implementer }.');
     else if (!name && !wrote(value, 'name')) at.error('This stage needs a "name".');

@@ -73,6 +73,10 @@ export const duration = text
 export const list = <T extends z.ZodType>(entry: T) =>
   z.preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(entry));
 
+/** A map that may be written as the value of its main key alone. */
+export const shortFor = <T extends z.ZodType>(key: string, schema: T) =>
+  z.preprocess((value) => (typeof value === 'string' ? { [key]: value } : value), schema);
+
 /** A map whose keys the user chooses. */
 export const map = <T extends z.ZodType>(entry: T, keys?: { pattern: RegExp; rule: string }) =>
   z.record(keys ? text.regex(keys.pattern, keys.rule) : text, entry);
@@ -157,7 +161,10 @@ function report(issue: z.core.$ZodIssue, root: At) {
   return at.error(`${key ? `"${key}"` : 'This'} must be ${KINDS[issue.expected] ?? issue.expected}.${hint}`);
 }
 
-/** Whether the user wrote the key, even if its value was refused. */
-export const wrote = (value: unknown, key: string) =>
-  isRecord(value) &&
-  Object.entries(value).some(([given, each]) => given.toLowerCase() === key && each !== null && each !== undefined);
+/** What the user wrote for a key, in any letter case, even if it was refused. */
+export function entryOf(value: unknown, key: string): unknown {
+  const entries = isRecord(value) ? Object.entries(value) : [];
+  return entries.find(([given]) => given.toLowerCase() === key)?.[1] ?? undefined;
+}
+
+export const wrote = (value: unknown, key: string) => entryOf(value, key) !== undefined;

@@ -1,22 +1,13 @@
-import * as z from 'zod';
+import type * as z from 'zod';
 import type { GuardCheck, Guards } from '../program/guards.ts';
-import { count, fields, filled, list } from './fields.ts';
+import { orNothing } from '../program/or-nothing.ts';
+import { count, fields, filled, list, shortFor } from './fields.ts';
 import { checkScript } from './script.ts';
 import type { At } from './yaml-file.ts';
 
 const words = (text: string) => text.trim().split(/\s+/);
 
-function isRegExp(source: string) {
-  try {
-    return Boolean(new RegExp(source));
-  } catch {
-    return false;
-  }
-}
-
-/** An entry that may be written as the value of its main key alone. */
-const shortFor = <Schema extends z.ZodType>(key: string, schema: Schema) =>
-  z.preprocess((value) => (typeof value === 'string' ? { [key]: value } : value), schema);
+const isRegExp = (source: string) => orNothing(() => new RegExp(source)) !== undefined;
 
 const oneOfKeys = (a: string, b: string) =>
   [

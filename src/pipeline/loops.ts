@@ -4,7 +4,8 @@ import { ESCALATION_CHOICES, OUT_OF_SCOPE, type Loop } from '../program/program.
 import type { Compilation, StageScope } from './compilation.ts';
 import { count, fields, filled, list, map, name, NAME, oneOf } from './fields.ts';
 import { compileRoutes, routesSchema, type Landmarks } from './routes.ts';
-import { gateNode, waitingShape } from './stages/human-gate.ts';
+import { waitingShape } from './stages/human-gate.ts';
+import { gateNode } from './steps.ts';
 import type { At } from './yaml-file.ts';
 
 const DEFAULT_ROUNDS = 5;

@@ -202,7 +202,9 @@ export function scopeFor(namespace: Namespace, index: number, setting: Setting, 
     isPromised: (written, path) =>
       scope
         .earlier()
-        .some(({ mentions }) => mentions.some((text) => text?.includes(basename(path)) || text?.includes(written))),
+        .some(({ mentions = [] }) =>
+          mentions.some((text) => text?.includes(basename(path)) || text?.includes(written)),
+        ),
     ownVariables(instead) {
       const inner = scopeFor({ ...namespace, builtIn: { ...namespace.builtIn, ...instead } }, index, setting);
       return Object.fromEntries(Object.entries(local).map(([name, { at }]) => [name, inner.prose(`{{${name}}}`, at)]));

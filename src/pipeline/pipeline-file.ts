@@ -1,11 +1,11 @@
 import { dirname, join, parse } from 'node:path';
 import * as z from 'zod';
-import { CLI_NAMES } from '../agents/runtimes/index.ts';
 import { isRecord } from '../program/own.ts';
 import { libraryPath } from '../store/package.ts';
+import { modelShape } from './agent-keys.ts';
 import { listed, type Compilation, type Dialect, type Inclusion, type Setting } from './compilation.ts';
 import { declareStages } from './declare.ts';
-import { EFFORTS, fields, filled, list, name as queueName, oneOf, readFields, wrote } from './fields.ts';
+import { fields, filled, list, name as queueName, oneOf, readFields, wrote } from './fields.ts';
 import { checkGiven } from './given.ts';
 import { loopsSchema } from './loops.ts';
 import type { Namespace } from './names.ts';
@@ -18,11 +18,6 @@ import { readYaml, type At } from './yaml-file.ts';
 
 const MAX_INCLUSIONS = 5;
 
-const modelShape = {
-  runtime: oneOf(CLI_NAMES).optional(),
-  model: filled.optional(),
-  effort: oneOf(EFFORTS).optional(),
-};
 const phase = fields(modelShape).optional();
 
 export const pipelineSchema = fields({

@@ -1,14 +1,14 @@
-import * as z from 'zod';
+import type * as z from 'zod';
 import { own } from '../program/own.ts';
 import { advances, type Route, type Stage } from '../program/program.ts';
 import { nearest, suggest } from '../templates/suggest.ts';
-import { fields, filled, flag, list, map, name, oneOf } from './fields.ts';
+import { fields, filled, flag, list, map, name, oneOf, shortFor } from './fields.ts';
 import type { At } from './yaml-file.ts';
 
 const KEYWORDS = ['next', 'end', 'fail'] as const;
 
-const routeSchema = z.preprocess(
-  (value) => (typeof value === 'string' ? { goto: value } : value),
+const routeSchema = shortFor(
+  'goto',
   fields({
     goto: filled,
     loop: name.optional(),

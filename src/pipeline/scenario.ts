@@ -1,12 +1,12 @@
 import * as z from 'zod';
 import type { ScriptedReply } from '../program/specs.ts';
 import { suggest } from '../templates/suggest.ts';
-import { duration, fields, map, readFields, text } from './fields.ts';
+import { duration, fields, map, readFields, shortFor, text } from './fields.ts';
 import type { Sources } from './sources.ts';
 import { readYaml, type At } from './yaml-file.ts';
 
-const replySchema = z.preprocess(
-  (value) => (typeof value === 'string' ? { say: value } : value),
+const replySchema = shortFor(
+  'say',
   fields({
     say: text.default('Done.'),
     write: map(text).optional(),

@@ -1,4 +1,5 @@
 import { messageOf } from '../program/errors.ts';
+import { orNothing } from '../program/or-nothing.ts';
 import { digestOf } from '../store/digest.ts';
 import { readText } from '../store/read-text.ts';
 import { problemAt, type Problem } from '../program/problem.ts';
@@ -69,11 +70,5 @@ const readSource = (file: string) => readText(file).replace(/\r\n?/g, '\n');
 
 /** Those of a compilation's files that now read differently, or not at all. */
 export function changedSources(digests: Record<string, string>): string[] {
-  return Object.keys(digests).filter((file) => {
-    try {
-      return digestOf(readSource(file)) !== digests[file];
-    } catch {
-      return true;
-    }
-  });
+  return Object.keys(digests).filter((file) => orNothing(() => digestOf(readSource(file))) !== digests[file]);
 }

@@ -1,6 +1,6 @@
 import { own } from '../program/own.ts';
 import type { Node, Parallel, Sequence, Stage } from '../program/program.ts';
-import type { Compilation, LoopDefinitions } from './compilation.ts';
+import type { LoopDefinitions } from './compilation.ts';
 import { compileWhen } from './conditions.ts';
 import { withDescendants, type Declared } from './declare.ts';
 import { wrote } from './fields.ts';
@@ -16,6 +16,7 @@ import {
   type Landmarks,
 } from './routes.ts';
 import { checkSideBySide } from './side-by-side.ts';
+import { actionNode } from './steps.ts';
 
 /** A list whose routes are compiled. Its nodes come last, once every cycle in the pipeline is known. */
 interface RoutedList {
@@ -148,7 +149,7 @@ export function compileStages(
               name: compilation.prefix + name,
               node,
               when,
-              reset: marks.canReset ? resetAction(compilation) : undefined,
+              reset: marks.canReset ? actionNode(compilation, { kind: 'reset' }) : undefined,
               on,
               show: common.show || undefined,
               internal: stage.isGenerated || undefined,
@@ -197,10 +198,3 @@ function onQueue(node: Node | undefined, { common: { queue }, setting, at }: Dec
   at.in('queue').key.error('Only an agent, a command or the whole pipeline has a queue.');
   return node;
 }
-
-const resetAction = ({ keep }: Compilation): Stage['reset'] => ({
-  kind: 'action',
-  spec: keep({ kind: 'reset' }),
-  reads: [],
-  retries: 2,
-});

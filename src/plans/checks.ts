@@ -1,7 +1,7 @@
 import { fieldOf, report, textOf, type Document } from './document.ts';
 import type { Draft, Reading } from './draft.ts';
 import { FILES } from './files.ts';
-import { PRECONDITIONS } from './headed-plan.ts';
+import { PRECONDITIONS } from './references.ts';
 import { checkSize } from './size.ts';
 import { VERIFICATION } from './verify.ts';
 

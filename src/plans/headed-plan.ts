@@ -4,9 +4,17 @@ import type { Draft, Reading, Wait } from './draft.ts';
 import { edgesIn, GRAPH, isDrawing } from './graph.ts';
 import { draftsOf, headedTasks, SAYS_DONE } from './headed-tasks.ts';
 import { limitTasks } from './limits.ts';
-import { DEPENDS, keyOf, needsIn, NOTHING, referencesIn, resolverFor, type Resolve } from './references.ts';
+import {
+  DEPENDS,
+  keyOf,
+  needsIn,
+  NOTHING,
+  PRECONDITIONS,
+  referencesIn,
+  resolverFor,
+  type Resolve,
+} from './references.ts';
 
-export const PRECONDITIONS = /^pre-?conditions?$/;
 const MUTATIONS = /^mutations?(?: log)?$/;
 const PULL_REQUESTS = /^pr references$/;
 const BINDS =

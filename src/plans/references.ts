@@ -10,6 +10,7 @@ const NOT_A_NEED =
   /\b(?:parallel|independent|alongside|concurrent|before|blocks|unblocks|unlike|regardless|(?:needed|used|required|consumed) by|(?:not?|n't|without) (?:\w+ )?(?:depend|need|requir|wait))/i;
 
 export const DEPENDS = /^(?:depends(?: on)?|dependenc(?:y|ies)|blocked by|requires|after)$/;
+export const PRECONDITIONS = /^pre-?conditions?$/;
 export const NOTHING = /^\W*(?:none|nothing|n\/a|no (?:dep|pre)|$)/i;
 
 /** `T007`, `t7` and `7` are one id. */

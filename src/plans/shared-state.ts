@@ -1,8 +1,7 @@
 import { fieldsOf, textOf } from './document.ts';
 import type { Draft, Wait } from './draft.ts';
-
 import { cleanPath, isPath, wordsOf } from './path-words.ts';
-import { needsIn, NOTHING, referencesIn, type Resolve } from './references.ts';
+import { needsIn, NOTHING, PRECONDITIONS, referencesIn, type Resolve } from './references.ts';
 
 const PRODUCES = /^(?:interfaces? produced|produces)$/;
 const CONSUMES = /^(?:interfaces? consumed|consumes)$/;
@@ -41,7 +40,7 @@ export function sharedStateWaits(drafts: Draft[], resolve: Resolve): Wait[] {
   const latest = new Map<string, Draft>();
   return drafts.map((task) => {
     const consumed = fieldText(task, CONSUMES);
-    const needed = namesIn(`${consumed}\n${fieldText(task, /^pre-?conditions?$/)}`);
+    const needed = namesIn(`${consumed}\n${fieldText(task, PRECONDITIONS)}`);
     const prose = task.blocks.map(({ kind, text }) => (kind === 'code' ? '' : text)).join('\n');
     const tables = [...prose.matchAll(TABLE)]
       .map(([, created, named]) => (created ?? named ?? '').toLowerCase())

@@ -1,15 +1,16 @@
 import { relative, resolve } from 'node:path';
 import * as z from 'zod';
-import { CLI_NAMES, cliNamed } from '../../agents/runtimes/index.ts';
+import { cliNamed } from '../../agents/runtimes/index.ts';
 import { fieldsOf, outcomesOf } from '../../agents/schema-shape.ts';
-import { isRecord, own } from '../../program/own.ts';
+import { own } from '../../program/own.ts';
 import { CHECKS_FAILED } from '../../program/program.ts';
 import type { AgentSpec, Persona, RuntimeName } from '../../program/specs.ts';
 import { pathsIn } from '../../templates/parse.ts';
 import { agentChoiceSchema, castOf, type Actor } from '../agent-choice.ts';
+import { dispatchShape, taskShape } from '../agent-keys.ts';
 import { checkVerdicts, loadSchema, pointersFor } from '../agent-result.ts';
 import type { Compilation, StageScope, StageSource, Written } from '../compilation.ts';
-import { count, EFFORTS, filled, flag, list, map, NAME, oneOf, wrote } from '../fields.ts';
+import { count, entryOf, filled, flag, list, map, NAME, wrote } from '../fields.ts';
 import { checkTaskFile } from '../inputs.ts';
 import { serversOf } from '../mcp-profiles.ts';
 import { checkRuntimes, runtimeOf } from '../runtime-choice.ts';
@@ -22,21 +23,14 @@ const DEFAULT_TIMEOUTS = { totalMs: 2 * 60 * 60_000, idleMs: 15 * 60_000 };
 const shape = {
   ...processShape,
   agent: agentChoiceSchema.optional(),
-  operation: filled.optional(),
-  task: filled.optional(),
-  task_file: filled.optional(),
-  inputs: list(filled).default([]),
+  ...dispatchShape,
+  ...taskShape,
   output: filled.optional(),
   verdicts: map(filled, NAME).optional(),
   schema: z.unknown().optional(),
-  allowed_tools: list(filled).optional(),
-  mcp_profile: filled.optional(),
   human_review: flag.default(false),
   skills: list(filled).optional(),
   subagents: list(filled).optional(),
-  runtime: oneOf(CLI_NAMES).optional(),
-  model: filled.optional(),
-  effort: oneOf(EFFORTS).optional(),
   max_turns: count(1, 100_000).optional(),
   retries: count(0, 100).default(8),
 };
@@ -167,10 +161,9 @@ function taskOf(
 
 /** A rejection with feedback runs the agent again. One without ends the run. */
 function reviewOf({ name, value, at }: StageSource, { output }: AgentStage): Written {
-  const when = isRecord(value) ? Object.entries(value).find(([key]) => key.toLowerCase() === 'when')?.[1] : undefined;
   const gate = {
     type: 'human_gate',
-    when,
+    when: entryOf(value, 'when'),
     prompt: `Is the work of "${name}" good?`,
     artifacts: output,
     on: { reject: { goto: name, needs_feedback: 'true' } },

@@ -1,6 +1,6 @@
 import { filled } from '../fields.ts';
-import { expander, iteratingShape, iterations, requireKeys, role, UNFINISHED } from './iterating.ts';
-import { stageType } from './stage-type.ts';
+import { expander, iteratingShape, iterations, requireKeys, role } from './iterating.ts';
+import { stageType, UNFINISHED } from './stage-type.ts';
 
 const LATER_ROUNDS = 'iteration != 1';
 

@@ -6,9 +6,9 @@ import { filled, flag, IDENTIFIER, map, text, wrote } from '../fields.ts';
 import { scriptOfCheck } from '../project-checks.ts';
 import { checkScript } from '../script.ts';
 import type { Place } from '../sources.ts';
+import { gateNode } from '../steps.ts';
 import { treeRules } from '../tree-rules.ts';
 import type { At } from '../yaml-file.ts';
-import { gateNode } from './human-gate.ts';
 import { checkOutputNames, outputsFileOf, processShape, stageType, timeoutsOf } from './stage-type.ts';
 
 const RETRIES = 2;

@@ -7,7 +7,9 @@ import type { At } from '../yaml-file.ts';
 import { stageType } from './stage-type.ts';
 
 const DEFAULT_CONCURRENCY = 8;
-export const CONTAINER: Omit<Declaration, 'build'> = { outcomes: ['pass', 'fail'], outputs: [], mentions: [] };
+export const CONTAINER: Omit<Declaration, 'build'> = { outcomes: ['pass', 'fail'], outputs: [] };
+
+export const onFailureSchema = oneOf(['fail_fast', 'wait_all']).default('fail_fast');
 
 export function membersOf(stages: unknown[], at: At) {
   if (stages.length === 0) at.in('stages').key.error('This needs "stages", with at least one stage under it.');
@@ -27,7 +29,7 @@ export const group = stageType(
 const blockSchema = fields({
   stages: z.array(z.unknown()).default([]),
   concurrency: count(1, 256).default(DEFAULT_CONCURRENCY),
-  on_failure: oneOf(['fail_fast', 'wait_all']).default('fail_fast'),
+  on_failure: onFailureSchema,
 });
 
 export const parallel = stageType(

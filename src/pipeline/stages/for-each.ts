@@ -1,15 +1,15 @@
 import * as z from 'zod';
-import { ESCALATION_CHOICES, ITEM_STAGES, type Sequence, type Task } from '../../program/program.ts';
+import { ESCALATION_CHOICES, ITEM_STAGES, type Sequence } from '../../program/program.ts';
 import type { ItemsSpec } from '../../program/specs.ts';
 import { MAX_ITEMS, planItems } from '../../templates/items.ts';
 import type { Compilation, StageScope } from '../compilation.ts';
-import { count, oneOf, wrote } from '../fields.ts';
+import { count, wrote } from '../fields.ts';
 import { loopsSchema } from '../loops.ts';
 import { countOrVariable, knownCount } from '../known-count.ts';
+import { actionNode, decisionNode, gateNode } from '../steps.ts';
 import { setupStages } from '../worktree-stages.ts';
 import type { At } from '../yaml-file.ts';
-import { CONTAINER, membersOf } from './containers.ts';
-import { gateNode } from './human-gate.ts';
+import { CONTAINER, membersOf, onFailureSchema } from './containers.ts';
 import { stageType } from './stage-type.ts';
 
 const DEFAULT_CONCURRENCY = 4;
@@ -21,7 +21,7 @@ const shape = {
   stages: z.array(z.unknown()).default([]),
   loops: loopsSchema.default({}),
   concurrency: countOrVariable(CONCURRENCY).default(DEFAULT_CONCURRENCY),
-  on_failure: oneOf(['fail_fast', 'wait_all']).default('fail_fast'),
+  on_failure: onFailureSchema,
 };
 
 export const forEach = stageType(shape, (stage, source, compilation) => {
@@ -57,8 +57,7 @@ export const forEach = stageType(shape, (stage, source, compilation) => {
       const order = !writes ? 'any' : canSplit ? 'by_files' : 'one_by_one';
       const items = itemsOf(stage.items, at.in('items'), scope);
       if (!body || !items) return undefined;
-      const spec = compilation.keep({ kind: 'items', ...items, order } satisfies ItemsSpec);
-      const lister: Task = { kind: 'action', spec, reads: scope.reads(), retries: 0, quick: true };
+      const lister = decisionNode(compilation, { kind: 'items', ...items, order }, scope.reads());
       const apart = order === 'by_files' ? apartFrom(body, scope.qualified(source.name), compilation) : undefined;
       return { kind: 'for_each', items: lister, body, apart, concurrency, failFast: stage.on_failure === 'fail_fast' };
     },
@@ -80,13 +79,6 @@ function itemsOf(written: unknown, at: At, scope: StageScope): Pick<ItemsSpec, '
 /** An item in a worktree of its own. If its work no longer fits the run's files, it starts again from those. */
 function apartFrom(body: Sequence, name: string, compilation: Compilation): Sequence {
   const { open, work, merge } = ITEM_STAGES;
-  const action = (kind: string, reads: string[]): Task => ({
-    kind: 'action',
-    spec: compilation.keep({ kind }),
-    reads,
-    retries: 2,
-    exclusive: true,
-  });
   const prompt = [`An item of "${name}" keeps conflicting with the others.`];
   const gate = gateNode(
     compilation,
@@ -96,12 +88,17 @@ function apartFrom(body: Sequence, name: string, compilation: Compilation): Sequ
   return {
     kind: 'sequence',
     stages: [
-      { name: open, node: action('open_item', []), on: {}, internal: true },
+      {
+        name: open,
+        node: { ...actionNode(compilation, { kind: 'open_item' }), exclusive: true },
+        on: {},
+        internal: true,
+      },
       ...setupStages(compilation),
       { name: work, node: body, on: {}, internal: true },
       {
         name: merge,
-        node: action('merge_item', [open]),
+        node: { ...actionNode(compilation, { kind: 'merge_item' }, [open]), exclusive: true },
         on: { conflict: { goto: { stage: open }, loop: 'conflict' } },
         internal: true,
       },

@@ -1,18 +1,9 @@
 import type { Gate } from '../../program/program.ts';
-import type { GateSpec } from '../../program/specs.ts';
 import { suggest } from '../../templates/suggest.ts';
-import type { Compilation } from '../compilation.ts';
+import { gateNode } from '../steps.ts';
 import type { At } from '../yaml-file.ts';
 import { duration, filled, list, name, oneOf } from '../fields.ts';
 import { ignoredShape, stageType, warnOfIgnored } from './stage-type.ts';
-
-export function gateNode(
-  compilation: Pick<Compilation, 'keep'>,
-  spec: Omit<GateSpec, 'kind'>,
-  gate: Omit<Gate, 'kind' | 'spec'>,
-): Gate {
-  return { kind: 'gate', spec: compilation.keep({ kind: 'gate', ...spec } satisfies GateSpec), ...gate };
-}
 
 export const waitingShape = {
   remind: duration.refine((ms) => ms >= 1000, 'Write a second or more.').optional(),

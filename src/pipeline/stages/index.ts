@@ -3,6 +3,7 @@ import { autoresearch } from './autoresearch.ts';
 import { command } from './command.ts';
 import { group, parallel } from './containers.ts';
 import { forEach } from './for-each.ts';
+import { handoff } from './handoff.ts';
 import { agentGate, humanGate } from './human-gate.ts';
 import { loop } from './loop.ts';
 import { ge, pge } from './pge.ts';
@@ -10,7 +11,7 @@ import { readPlanStage } from './read-plan.ts';
 import { confirmFix, mergeFindings, readChanges, reviewReport } from './review.ts';
 import { commit, pullRequest } from './ship.ts';
 import type { StageType } from './stage-type.ts';
-import { handoff, subPipeline } from './sub-pipeline.ts';
+import { subPipeline } from './sub-pipeline.ts';
 
 export const stageTypes: Record<string, StageType> = {
   agent,

@@ -1,38 +1,25 @@
+// What `pge`, `ge`, `loop` and `autoresearch` share: work and an evaluation, in rounds, as a group of plain stages.
 import * as z from 'zod';
-import { CLI_NAMES } from '../../agents/runtimes/index.ts';
+import { dispatchShape, modelShape, taskShape } from '../agent-keys.ts';
 import type { Compilation, Declaration, Generated, StageSource, Written } from '../compilation.ts';
-import { count, EFFORTS, fields, filled, flag, list, oneOf, text, wrote } from '../fields.ts';
+import { count, fields, filled, flag, text, wrote } from '../fields.ts';
 import { loopsSchema } from '../loops.ts';
 import { redirect, type At } from '../yaml-file.ts';
 import { onFailSchema } from './stage-type.ts';
 
-/** What `pge`, `ge`, `loop` and `autoresearch` share: work and an evaluation, in rounds, as a group of plain stages. */
-
 const VERDICTS = { pass: '### Overall: PASS', fail: '### Overall: FAIL' };
 const ROUNDS_BEFORE_ASKING = 20;
 
-export const roleShape = {
-  agent: filled,
-  operation: filled.optional(),
-  mcp_profile: filled.optional(),
-  allowed_tools: list(filled).optional(),
-  inputs: list(filled).default([]),
-  runtime: oneOf(CLI_NAMES).optional(),
-  model: filled.optional(),
-  effort: oneOf(EFFORTS).optional(),
-};
+export const roleShape = { agent: filled, ...dispatchShape };
 export const role = fields(roleShape).optional();
 export const iterations = count(1, 10_000);
 
 export const iteratingShape = {
-  task: filled.optional(),
-  task_file: filled.optional(),
-  inputs: list(filled).default([]),
+  ...taskShape,
+  ...modelShape,
+  inputs: dispatchShape.inputs,
+  mcp_profile: dispatchShape.mcp_profile,
   outputs: z.record(text, text.nullable()).optional(),
-  mcp_profile: filled.optional(),
-  runtime: oneOf(CLI_NAMES).optional(),
-  model: filled.optional(),
-  effort: oneOf(EFFORTS).optional(),
   on_fail: onFailSchema,
   human_review: flag.default(false),
   evaluator: role,
@@ -59,8 +46,6 @@ export function requireKeys({ value, at }: StageSource, ...keys: string[]) {
   const missing = keys.filter((key) => !wrote(value, key));
   if (missing.length > 0) at.in('type').error(`This stage needs ${missing.map((key) => `"${key}"`).join(', ')}.`);
 }
-
-export const UNFINISHED: Declaration = { outputs: [], access: 'writes', mentions: [], build: () => undefined };
 
 export function expander(stage: Iterating, { name, at }: StageSource, { defaults }: Compilation) {
   const named = (part: string) => `${name}:${part}`;
@@ -153,7 +138,6 @@ export function expander(stage: Iterating, { name, at }: StageSource, { defaults
     return {
       outcomes: ['pass', 'fail'],
       outputs: Object.keys(stage.outputs ?? {}),
-      mentions: [],
       waiverIsSkip: true,
       members: {
         stages: [

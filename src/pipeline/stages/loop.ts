@@ -1,13 +1,13 @@
 import * as z from 'zod';
+import { taskShape } from '../agent-keys.ts';
 import { fields, filled, flag, name } from '../fields.ts';
-import { expander, iteratingShape, iterations, requireKeys, roleShape, UNFINISHED } from './iterating.ts';
-import { stageType } from './stage-type.ts';
+import { expander, iteratingShape, iterations, requireKeys, roleShape } from './iterating.ts';
+import { stageType, UNFINISHED } from './stage-type.ts';
 
 const stepSchema = fields({
   ...roleShape,
+  ...taskShape,
   name,
-  task: filled.optional(),
-  task_file: filled.optional(),
   output: filled.optional(),
   skip_first: flag.default(false),
 });

@@ -1,8 +1,8 @@
 import type * as z from 'zod';
 import type { Compilation, StageSource } from '../compilation.ts';
 import { fields, filled } from '../fields.ts';
-import { expander, iteratingShape, iterations, requireKeys, role, UNFINISHED } from './iterating.ts';
-import { stageType } from './stage-type.ts';
+import { expander, iteratingShape, iterations, requireKeys, role } from './iterating.ts';
+import { stageType, UNFINISHED } from './stage-type.ts';
 
 const TASK_PLAN = '{stage_dir}/task-plan.md';
 const CONTRACT = '{stage_dir}/contract.md';

@@ -4,8 +4,9 @@ import type { PlanSpec } from '../../program/specs.ts';
 import { pathsIn } from '../../templates/parse.ts';
 import type { Compilation } from '../compilation.ts';
 import { filled, flag, wrote } from '../fields.ts';
+import { actionNode } from '../steps.ts';
 import type { At } from '../yaml-file.ts';
-import { engineAction, stageType } from './stage-type.ts';
+import { stageType } from './stage-type.ts';
 
 export const readPlanStage = stageType(
   { file: filled.optional(), committed: flag.default(false) },
@@ -15,7 +16,6 @@ export const readPlanStage = stageType(
     return {
       outcomes: ['pass', 'fail'],
       outputs: ['tasks', 'files', 'title', 'context', 'name'],
-      mentions: [],
       commands: stage.committed ? commands : undefined,
       build(scope) {
         if (stage.file === undefined) return undefined;
@@ -27,7 +27,7 @@ export const readPlanStage = stageType(
         const frozen = stage.committed && path !== undefined ? readCommitted(path, where, compilation) : undefined;
         commands.push(...(frozen?.commands ?? []));
         const spec: PlanSpec = { kind: 'read_plan', file, text: frozen?.text };
-        return { ...engineAction(spec, scope, compilation), relays: true };
+        return { ...actionNode(compilation, spec, scope.reads()), relays: true };
       },
     };
   },

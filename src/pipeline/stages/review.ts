@@ -1,9 +1,10 @@
 // The parts of a review that are the engine's work, and no model's.
-import type { ChangesSpec, ConfirmFixSpec, MergeFindingsSpec, ReviewReportSpec } from '../../program/specs.ts';
+import type { ChangesSpec, MergeFindingsSpec, ReviewReportSpec } from '../../program/specs.ts';
 import { count, filled, flag, list, text, wrote } from '../fields.ts';
 import { countOrVariable, knownCount } from '../known-count.ts';
 import { scriptOfCheck } from '../project-checks.ts';
-import { engineAction, stageType } from './stage-type.ts';
+import { actionNode } from '../steps.ts';
+import { stageType } from './stage-type.ts';
 
 const FILES = count(1, 1_000_000);
 
@@ -17,7 +18,6 @@ export const readChanges = stageType(
   (stage, { at }, compilation) => ({
     outcomes: ['pass', 'fail'],
     outputs: ['files', 'patch', 'base', 'findings'],
-    mentions: [],
     build(scope) {
       const spec: ChangesSpec = {
         kind: 'read_changes',
@@ -27,7 +27,7 @@ export const readChanges = stageType(
         required: stage.required,
         patchFile: [...scope.stageDir, '/changes.patch'],
       };
-      return engineAction(spec, scope, compilation);
+      return actionNode(compilation, spec, scope.reads());
     },
   }),
 );
@@ -37,14 +37,13 @@ export const mergeFindings = stageType({ from: list(filled).default([]) }, (stag
   return {
     outcomes: ['pass'],
     outputs: ['findings', 'serious'],
-    mentions: [],
     build(scope) {
       const lists = stage.from.map((name, index) => {
         const where = at.in('from', index);
         return [name, scope.stage(name, where) ? scope.reference(`stages.${name}.findings`, where) : []];
       });
       const spec: MergeFindingsSpec = { kind: 'merge_findings', from: Object.fromEntries(lists) };
-      return engineAction(spec, scope, compilation);
+      return actionNode(compilation, spec, scope.reads());
     },
   };
 });
@@ -58,17 +57,11 @@ export const confirmFix = stageType(
     return {
       outcomes: ['pass', 'fail', 'unconfirmed'],
       outputs: [],
-      mentions: [],
       lack,
       build(scope) {
         if (!stage.fix || !stage.tests || !scope.stage(stage.fix, at.in('fix')) || !script) return undefined;
         const [fix, tests] = [scope.qualified(stage.fix), scope.reference(stage.tests, at.in('tests'))];
-        const action = engineAction(
-          { kind: 'confirm_fix', fix, tests, script } satisfies ConfirmFixSpec,
-          scope,
-          compilation,
-        );
-        return { ...action, reads: [...action.reads, fix] };
+        return actionNode(compilation, { kind: 'confirm_fix', fix, tests, script }, [...scope.reads(), fix]);
       },
     };
   },
@@ -103,8 +96,7 @@ export const reviewReport = stageType(
           subject: scope.prose(stage.subject, at.in('subject')),
           output: scope.path(stage.output, at.in('output')),
         };
-        const action = engineAction(spec, scope, compilation);
-        return { ...action, reads: [...action.reads, ...checks] };
+        return actionNode(compilation, spec, [...scope.reads(), ...checks]);
       },
     };
   },

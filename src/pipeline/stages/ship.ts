@@ -1,25 +1,18 @@
 import type { Task } from '../../program/program.ts';
 import type { CommitSpec, PullRequestSpec } from '../../program/specs.ts';
-import type { Compilation, Declaration, StageScope } from '../compilation.ts';
+import type { Compilation, StageScope } from '../compilation.ts';
 import { filled, flag, list } from '../fields.ts';
+import { actionNode } from '../steps.ts';
 import type { At } from '../yaml-file.ts';
 import { stageType } from './stage-type.ts';
 
 const RETRIES = 3;
-const SHIPPING: Omit<Declaration, 'build' | 'outputs'> = {
-  outcomes: ['pass', 'stale', 'fail'],
-  access: 'ships',
-  mentions: [],
-};
+const OUTCOMES = ['pass', 'stale', 'fail'];
 
-function action(spec: CommitSpec | PullRequestSpec, scope: StageScope, { keep }: Compilation): Task {
+function action(spec: CommitSpec | PullRequestSpec, scope: StageScope, compilation: Compilation): Task {
   const requires = spec.requires.map(scope.qualified);
-  return {
-    kind: 'action',
-    spec: keep({ ...spec, requires }),
-    reads: [...new Set([...scope.reads(), ...requires])],
-    retries: RETRIES,
-  };
+  const reads = [...new Set([...scope.reads(), ...requires])];
+  return { ...actionNode(compilation, { ...spec, requires }, reads), retries: RETRIES };
 }
 
 /** Nothing is demanded of checks that the project does not have. */
@@ -38,8 +31,8 @@ const textOr = (text: string | undefined, at: At, scope: StageScope) =>
 export const commit = stageType(
   { message: filled.optional(), requires: list(filled).default([]), allow_empty: flag.default(true) },
   (stage, { at, around }, compilation) => ({
-    ...SHIPPING,
-    outcomes: [...(SHIPPING.outcomes ?? []), ...(stage.allow_empty ? [] : ['empty'])],
+    access: 'ships',
+    outcomes: stage.allow_empty ? OUTCOMES : [...OUTCOMES, 'empty'],
     outputs: ['commit', 'parent', 'branch'],
     build(scope) {
       // The file that includes this one cannot see that it commits.
@@ -71,7 +64,8 @@ export const pullRequest = stageType(
   (stage, { at }, compilation) => {
     const obstacle = compilation.host?.cannotPublish(compilation.config.remote);
     return {
-      ...SHIPPING,
+      access: 'ships',
+      outcomes: OUTCOMES,
       outputs: ['url'],
       lack:
         stage.optional && obstacle

@@ -1,6 +1,5 @@
 import * as z from 'zod';
-import type { Task } from '../../program/program.ts';
-import type { ActionSpec, Timeouts } from '../../program/specs.ts';
+import type { Timeouts } from '../../program/specs.ts';
 import type { Compilation, Declaration, StageScope, StageSource } from '../compilation.ts';
 import { duration, fields, filled, flag, IDENTIFIER, list, map, name, oneOf, readFields, text } from '../fields.ts';
 import { routesSchema } from '../routes.ts';
@@ -42,6 +41,9 @@ export function stageType<Shape extends z.ZodRawShape>(
   return Object.assign(read, { schema });
 }
 
+/** Stands in for a stage whose errors hide what it is. */
+export const UNFINISHED: Declaration = { outputs: [], access: 'writes', build: () => undefined };
+
 /** The keys of a stage that runs a process. */
 export const processShape = {
   ...treeRulesShape,
@@ -82,9 +84,4 @@ export function checkOutputNames(outputs: Record<string, string>, taken: string[
     if (['outcome', 'status', ...taken].includes(key))
       at.in(key).key.error(`The stage already has "${key}". Choose another name.`);
   }
-}
-
-/** A step that the engine does itself. Make it last, once the spec's templates are compiled. */
-export function engineAction(spec: ActionSpec, scope: StageScope, { keep }: Compilation): Task {
-  return { kind: 'action', spec: keep(spec), reads: scope.reads(), retries: 2 };
 }

@@ -1,10 +1,10 @@
-import { readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { DEFAULT_TOOLS, toolName } from '../../agents/tools.ts';
 import { own } from '../../program/own.ts';
 import { nearest } from '../../templates/suggest.ts';
 import { checkTools } from '../agent-files.ts';
+import { namesInFolder } from '../agent-folders.ts';
 import { BUILT_IN_AGENTS } from './built-ins.ts';
 import type { Entry, FlowContext } from './context.ts';
 
@@ -65,13 +65,9 @@ function narrow(rule: string, wanted: string[]): string[] {
 }
 
 function installed(kind: 'skills' | 'subagents', root: string): string[] {
-  const entries = [root, homedir()].flatMap((dir) => {
-    try {
-      return readdirSync(join(dir, '.claude', kind === 'skills' ? 'skills' : 'agents'));
-    } catch {
-      return [];
-    }
-  });
+  const entries = [root, homedir()].flatMap((dir) =>
+    namesInFolder(join(dir, '.claude', kind === 'skills' ? 'skills' : 'agents')),
+  );
   if (kind === 'skills') return entries.filter((entry) => /^[\w-]+$/.test(entry));
   return [...CLAUDES_SUBAGENTS, ...entries.flatMap((entry) => /^([\w-]+)\.md$/.exec(entry)?.[1] ?? [])];
 }

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { findBlock } from '../../agents/agent-file.ts';
 import { isRecord, own } from '../../program/own.ts';
 import { libraryPath } from '../../store/package.ts';
 import { nearest } from '../../templates/suggest.ts';
@@ -115,19 +116,16 @@ function libraryVariables(has: (name: string) => boolean, { library }: FlowConte
   return { ...variables, plan_file: '{plan}', plan: ['plan_review', 'coordinate', 'implement'].some(has) ? null : '' };
 }
 
-/** The library's agents include these. */
-const LIBRARY_BLOCKS = ['decisions', 'scratch'];
-
 /** worca's own prompts call on its task tracker and its hooks. For a built-in stage, the library's take their place. */
 function rebase(name: string, kind: 'agent' | 'block', found: string[], running: Entry[], root: string) {
   const builtIns = running.flatMap((entry) => own(BUILT_INS, entry.name) ?? []);
   const file =
     kind === 'agent'
       ? builtIns.find(({ agent }) => agent?.[0] === name)?.agent?.[1]
-      : (LIBRARY_BLOCKS.includes(name) || builtIns.some(({ block }) => block === name)) && `${name}.block`;
-  return file
-    ? [...found.filter((each) => !each.startsWith(join(root, CORE))), libraryPath('agents', `${file}.md`)]
-    : found;
+      : builtIns.some(({ block }) => block === name) && `${name}.block`;
+  if (file) return [...found.filter((each) => !each.startsWith(join(root, CORE))), libraryPath('agents', `${file}.md`)];
+  // The library's prompts may include any of its blocks.
+  return kind === 'block' ? [...found, ...findBlock(name, [libraryPath('agents')])] : found;
 }
 
 /** Settings hold names that only other flows use, so a name is doubted only if it resembles one of this flow's. */

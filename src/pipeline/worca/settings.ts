@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { isRecord } from '../../program/own.ts';
 import { nearest } from '../../templates/suggest.ts';
-import { fields, filled, flag, list, map, text } from '../fields.ts';
+import { fields, filled, flag, list, map, shortFor, text } from '../fields.ts';
 
 /** Like `fields`, but a key that resembles none of these is one of the many that mean nothing here. */
 const someFields = <Shape extends z.ZodRawShape>(shape: Shape) =>
@@ -30,10 +30,7 @@ const dispatchSchema = fields({
   subagents: section([], []),
 });
 
-const modelSchema = z.preprocess(
-  (value) => (typeof value === 'string' ? { id: value } : value),
-  someFields({ id: filled, env: map(z.unknown()).default({}) }),
-);
+const modelSchema = shortFor('id', someFields({ id: filled, env: map(z.unknown()).default({}) }));
 
 /** What is read under `worca`. A value that goes on to a stage or a loop is checked there. */
 export const settingsSchema = someFields({
