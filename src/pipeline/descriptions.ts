@@ -2,8 +2,9 @@ import { CLI_NAMES, DEFAULT_RUNTIME } from '../agents/runtimes/index.ts';
 import { own } from '../program/own.ts';
 
 /**
- * What editors show for each key. An entry is the end of a key's path, which starts with `pipeline`, `config`
- * or a stage's type and leaves out the keys that users choose. The longest entry that fits is used.
+ * What editors show for the keys of a pipeline, of the configuration, and that stage types share. A type describes
+ * its own with `.describe()`. An entry is the end of a key's path, which starts with `pipeline`, `config` or a stage's
+ * type and leaves out the keys that users choose. The longest entry that fits is used.
  */
 const DESCRIPTIONS: Record<string, string> = {
   description: 'A note for readers. It changes nothing.',
@@ -58,91 +59,34 @@ const DESCRIPTIONS: Record<string, string> = {
   task_file: 'A file to use as the task. It is not a template.',
   inputs: 'Paths to name in the prompt, which the agent may read.',
   output: "A file that the step must write. A read-only agent's final message is saved there.",
-  verdicts: 'Outcomes, each with the line of the final message that gives it.',
-  schema: 'A JSON Schema for a structured result, in place or as a file. Its "outcome" field decides the stage.',
   allowed_tools: "The agent's tools, in place of those that its file lists.",
   mcp_profile: 'One of the "mcp_profiles" in gatewalk.yaml.',
   human_review: 'Ask a person afterwards. A rejection with feedback has the work done again.',
-  skills: 'The skills that the agent may use.',
-  subagents: 'The subagents that the agent may start.',
-  max_turns: 'The most model replies in one dispatch.',
-  retries: 'Passing errors in a row before the run pauses. Default 8.',
 
   run: 'A script for sh. It is never a template.',
   check: 'One of the "checks" in gatewalk.yaml, or all, in place of "run".',
-  run_from: 'A command that the item holds, such as item.verify from a committed plan.',
-  'command.env': 'Environment variables, whose values are templates.',
-  env_files: 'Like "env", but each variable holds the path of a file with the value.',
-  retry: 'Whether a command that was cut off runs again by itself. With false, a person is asked.',
 
-  prompt: 'The question, as a template.',
-  artifacts: 'Paths to point the person to.',
-  choices: 'The answers, each of which is an outcome. Default: approve and reject.',
-  headless: 'The choice that --headless gives. Default: approve.',
   remind: 'How often to notify again while the gate is open.',
   'human_gate.timeout': 'How long to wait before the gate takes "on_timeout".',
   'agent_gate.timeout': 'How long to wait before the gate takes "on_timeout".',
   'loops.timeout': 'How long its gate waits before the run is aborted.',
-  'pipeline_handoff.on_timeout': 'Accepted from CCCP, and not used.',
-  on_reject: '"retry" sends a rejection with feedback back to the stage before. Default: stop.',
 
-  message: "The commit's message, as a template. Default: the task.",
   requires: 'Stages that must have passed on these very files. Otherwise the outcome is stale.',
-  title: "The pull request's title, as a template. Default: the task.",
-  body: "The pull request's description, as a template.",
-  allow_empty: 'With false, a run that has changed nothing ends in "empty". Default: true.',
-  draft: 'Open it as a draft.',
-  optional: 'Skip the stage where there is no remote, or no gh.',
-
-  'read_plan.file': 'The plan.',
-  committed: 'Read it at launch, and refuse it unless it is committed. Its commands can then be run.',
-  'read_changes.base': 'What to compare with. Default: "base" in gatewalk.yaml, or else the main branch.',
-  exclude: 'Globs of files to leave out.',
-  max_files: 'Fail if more files than this have changed.',
-  required: 'Fail if nothing has changed.',
-  from: 'The stages whose results have "findings".',
-  fix: 'The stage that made the fix.',
-  tests: "The files of the fix's regression test.",
-  'confirm_fix.check': 'The check that runs the tests. Default: all.',
-  findings: 'The findings of a merge_findings stage.',
-  resolutions: 'The items of a for_each over those findings.',
-  'review_report.checks': 'Command stages. If the last of them that ran has failed, the verdict is Block.',
-  subject: 'A line that says what was reviewed.',
-  'review_report.output': 'The file for the report. Default: review.md among the artifacts.',
 
   parallel: 'Stages that run at once. A list is short for "stages".',
   'parallel.stages': 'The stages, which run at once.',
   concurrency: 'How many may run at once.',
   on_failure: 'After a failure, stop the others (fail_fast, the default), or let them finish (wait_all).',
-  items: 'A list, or a reference such as stages.plan.tasks. The stages run once for each entry, seen as {{item}}.',
 
   planner: 'The agent that writes the plan.',
   generator: 'The agent that does the work.',
   evaluator: 'The agent that judges each round.',
   adjuster: 'The agent that changes the artifact between rounds.',
   executor: 'The agent that does the task with the artifact.',
-  plan: 'A file for the planner to start from.',
-  contract: 'What is to be delivered, and in how many rounds.',
-  'contract.deliverable': 'The file that the generator must write.',
-  'contract.template': 'A file whose form the contract follows.',
-  'contract.guidance': 'Advice for the planner, and for the writing of the contract.',
   max_iterations: 'The most rounds of work and evaluation.',
   on_fail: 'If it does not pass: stop (the default), skip, which waives, or human_gate, which asks.',
-  'loop.stages': 'The agents that run in each round, before the evaluator.',
-  skip_first: 'Leave this step out of the first round.',
-  artifact: 'The file that is improved from round to round.',
-  ground_truth: 'The file that holds the result that is wanted.',
 
   file: "The pipeline's file.",
-  'pipeline.artifact_dir': "Where the included pipeline's artifacts go.",
-  next: 'The pipeline to start when this one is done.',
-  'next.project': "The next run's project name.",
-  'next.variables': "The next run's variables, as templates.",
-  'next.session_id': 'Accepted from CCCP, and not used.',
-  'pipeline_handoff.prompt': 'Accepted from CCCP, and not used.',
-  cmux: 'Accepted from CCCP, and not used.',
-  timeout_ms: 'Accepted from CCCP, and not used.',
-  on_timeout: 'The choice to take at the timeout. It may not lead onward. Default: reject.',
 
   'config.checks': 'Named scripts, for command stages, guards and "gatewalk verify".',
   'config.base': 'The branch that pull requests are for. Default: the one that the run started from.',

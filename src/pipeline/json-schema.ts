@@ -71,7 +71,10 @@ function convertKeys(shape: z.ZodRawShape, path: string[]): JsonSchema {
   const keys = Object.entries(shape);
   const properties = keys.map(([key, value]) => [
     key,
-    { description: describeKey([...path, key]), ...convert(value, [...path, key]) },
+    {
+      description: z.globalRegistry.get(value)?.description ?? describeKey([...path, key]),
+      ...convert(value, [...path, key]),
+    },
   ]);
   const required = keys.filter(([, value]) => !z.safeParse(value, undefined).success).map(([key]) => key);
   return {

@@ -18,7 +18,7 @@ function undescribed(schema, path = []) {
   ];
 }
 
-test('every key has a description in src/pipeline/descriptions.ts', () => {
+test('every key has a description', () => {
   expect(undescribed([pipelineJsonSchema(), configJsonSchema()])).toEqual([]);
 });
 

@@ -26,13 +26,16 @@ const shape = {
   ...dispatchShape,
   ...taskShape,
   output: filled.optional(),
-  verdicts: map(filled, NAME).optional(),
-  schema: z.unknown().optional(),
+  verdicts: map(filled, NAME).optional().describe('Outcomes, each with the line of the final message that gives it.'),
+  schema: z
+    .unknown()
+    .optional()
+    .describe('A JSON Schema for a structured result, in place or as a file. Its "outcome" field decides the stage.'),
   human_review: flag.default(false),
-  skills: list(filled).optional(),
-  subagents: list(filled).optional(),
-  max_turns: count(1, 100_000).optional(),
-  retries: count(0, 100).default(8),
+  skills: list(filled).optional().describe('The skills that the agent may use.'),
+  subagents: list(filled).optional().describe('The subagents that the agent may start.'),
+  max_turns: count(1, 100_000).optional().describe('The most model replies in one dispatch.'),
+  retries: count(0, 100).default(8).describe('Passing errors in a row before the run pauses. Default 8.'),
 };
 
 type AgentStage = z.output<z.ZodObject<typeof shape>>;

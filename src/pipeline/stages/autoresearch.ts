@@ -6,8 +6,8 @@ const LATER_ROUNDS = 'iteration != 1';
 
 const shape = {
   ...iteratingShape,
-  artifact: filled.optional(),
-  ground_truth: filled.optional(),
+  artifact: filled.optional().describe('The file that is improved from round to round.'),
+  ground_truth: filled.optional().describe('The file that holds the result that is wanted.'),
   output: filled.optional(),
   adjuster: role,
   executor: role,

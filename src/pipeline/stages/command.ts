@@ -18,11 +18,15 @@ export const command = stageType(
   {
     ...processShape,
     run: filled.optional(),
-    run_from: filled.optional(),
+    run_from: filled.optional().describe('A command that the item holds, such as item.verify from a committed plan.'),
     check: filled.optional(),
-    env: map(text, IDENTIFIER).default({}),
-    env_files: map(text, IDENTIFIER).default({}),
-    retry: flag.default(true),
+    env: map(text, IDENTIFIER).default({}).describe('Environment variables, whose values are templates.'),
+    env_files: map(text, IDENTIFIER)
+      .default({})
+      .describe('Like "env", but each variable holds the path of a file with the value.'),
+    retry: flag
+      .default(true)
+      .describe('Whether a command that was cut off runs again by itself. With false, a person is asked.'),
   },
   (stage, source, compilation) => {
     const { at } = source;

@@ -17,7 +17,12 @@ const CONCURRENCY = count(1, 256);
 const REDOS = 2;
 
 const shape = {
-  items: z.unknown().optional(),
+  items: z
+    .unknown()
+    .optional()
+    .describe(
+      'A list, or a reference such as stages.plan.tasks. The stages run once for each entry, seen as {{item}}.',
+    ),
   stages: z.array(z.unknown()).default([]),
   loops: loopsSchema.default({}),
   concurrency: countOrVariable(CONCURRENCY).default(DEFAULT_CONCURRENCY),

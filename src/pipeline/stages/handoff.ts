@@ -7,20 +7,20 @@ import { ignoredShape, stageType, warnOfIgnored } from './stage-type.ts';
 
 const nextSchema = fields({
   file: filled,
-  project: filled.optional(),
-  variables: map(text).default({}),
-  session_id: text.optional(),
+  project: filled.optional().describe("The next run's project name."),
+  variables: map(text).default({}).describe("The next run's variables, as templates."),
+  session_id: text.optional().describe('Accepted from CCCP, and not used.'),
 });
 
 export const handoff = stageType(
   {
     ...ignoredShape,
-    next: nextSchema.optional(),
+    next: nextSchema.optional().describe('The pipeline to start when this one is done.'),
     // These say how a connected session should start the next pipeline, which Gatewalk does itself.
-    prompt: text.optional(),
-    cmux: map(text).optional(),
-    timeout_ms: text.optional(),
-    on_timeout: oneOf(['stop', 'skip']).optional(),
+    prompt: text.optional().describe('Accepted from CCCP, and not used.'),
+    cmux: map(text).optional().describe('Accepted from CCCP, and not used.'),
+    timeout_ms: text.optional().describe('Accepted from CCCP, and not used.'),
+    on_timeout: oneOf(['stop', 'skip']).optional().describe('Accepted from CCCP, and not used.'),
   },
   ({ next, ...stage }, { value, at }, compilation) => {
     const { projectDir, pipelineDir, found } = compilation;

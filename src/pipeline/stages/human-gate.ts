@@ -25,13 +25,19 @@ const gateType = (forAgent?: true) =>
   stageType(
     {
       ...ignoredShape,
-      on_reject: oneOf(['stop', 'retry']).default('stop'),
-      prompt: filled.optional(),
-      artifacts: list(filled).default([]),
-      choices: list(name).default(['approve', 'reject']),
-      headless: filled.optional(),
+      on_reject: oneOf(['stop', 'retry'])
+        .default('stop')
+        .describe('"retry" sends a rejection with feedback back to the stage before. Default: stop.'),
+      prompt: filled.optional().describe('The question, as a template.'),
+      artifacts: list(filled).default([]).describe('Paths to point the person to.'),
+      choices: list(name)
+        .default(['approve', 'reject'])
+        .describe('The answers, each of which is an outcome. Default: approve and reject.'),
+      headless: filled.optional().describe('The choice that --headless gives. Default: approve.'),
       ...waitingShape,
-      on_timeout: filled.optional(),
+      on_timeout: filled
+        .optional()
+        .describe('The choice to take at the timeout. It may not lead onward. Default: reject.'),
     },
     (stage, { name: stageName, at, previous }, compilation) => {
       const { choices } = stage;

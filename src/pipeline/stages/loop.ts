@@ -9,13 +9,17 @@ const stepSchema = fields({
   ...taskShape,
   name,
   output: filled.optional(),
-  skip_first: flag.default(false),
+  skip_first: flag.default(false).describe('Leave this step out of the first round.'),
 });
 
 export const loop = stageType(
   {
     ...iteratingShape,
-    stages: z.array(stepSchema).min(1, 'A loop needs at least one step.').optional(),
+    stages: z
+      .array(stepSchema)
+      .min(1, 'A loop needs at least one step.')
+      .optional()
+      .describe('The agents that run in each round, before the evaluator.'),
     max_iterations: iterations.optional(),
   },
   (stage, source, compilation) => {

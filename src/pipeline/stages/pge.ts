@@ -11,13 +11,19 @@ const geShape = {
   ...iteratingShape,
   generator: role,
   contract: fields({
-    deliverable: filled,
+    deliverable: filled.describe('The file that the generator must write.'),
     max_iterations: iterations,
-    template: filled.optional(),
-    guidance: filled.optional(),
-  }).optional(),
+    template: filled.optional().describe('A file whose form the contract follows.'),
+    guidance: filled.optional().describe('Advice for the planner, and for the writing of the contract.'),
+  })
+    .optional()
+    .describe('What is to be delivered, and in how many rounds.'),
 };
-const pgeShape = { ...geShape, planner: role, plan: filled.optional() };
+const pgeShape = {
+  ...geShape,
+  planner: role,
+  plan: filled.optional().describe('A file for the planner to start from.'),
+};
 
 export const ge = stageType(geShape, declare);
 

@@ -9,7 +9,12 @@ import type { At } from '../yaml-file.ts';
 import { stageType } from './stage-type.ts';
 
 export const readPlanStage = stageType(
-  { file: filled.optional(), committed: flag.default(false) },
+  {
+    file: filled.optional().describe('The plan.'),
+    committed: flag
+      .default(false)
+      .describe('Read it at launch, and refuse it unless it is committed. Its commands can then be run.'),
+  },
   (stage, { value, at }, compilation) => {
     if (!wrote(value, 'file')) at.in('type').error('This stage needs the "file" of a plan.');
     const commands: string[] = [];

@@ -10,10 +10,10 @@ const FILES = count(1, 1_000_000);
 
 export const readChanges = stageType(
   {
-    base: text.default(''),
-    exclude: list(filled).default([]),
-    max_files: countOrVariable(FILES).optional(),
-    required: flag.default(false),
+    base: text.default('').describe('What to compare with. Default: "base" in gatewalk.yaml, or else the main branch.'),
+    exclude: list(filled).default([]).describe('Globs of files to leave out.'),
+    max_files: countOrVariable(FILES).optional().describe('Fail if more files than this have changed.'),
+    required: flag.default(false).describe('Fail if nothing has changed.'),
   },
   (stage, { at }, compilation) => ({
     outcomes: ['pass', 'fail'],
@@ -32,24 +32,31 @@ export const readChanges = stageType(
   }),
 );
 
-export const mergeFindings = stageType({ from: list(filled).default([]) }, (stage, { at }, compilation) => {
-  if (stage.from.length === 0) at.in('type').error('This stage needs "from": the stages whose findings it merges.');
-  return {
-    outcomes: ['pass'],
-    outputs: ['findings', 'serious'],
-    build(scope) {
-      const lists = stage.from.map((name, index) => {
-        const where = at.in('from', index);
-        return [name, scope.stage(name, where) ? scope.reference(`stages.${name}.findings`, where) : []];
-      });
-      const spec: MergeFindingsSpec = { kind: 'merge_findings', from: Object.fromEntries(lists) };
-      return actionNode(compilation, spec, scope.reads());
-    },
-  };
-});
+export const mergeFindings = stageType(
+  { from: list(filled).default([]).describe('The stages whose results have "findings".') },
+  (stage, { at }, compilation) => {
+    if (stage.from.length === 0) at.in('type').error('This stage needs "from": the stages whose findings it merges.');
+    return {
+      outcomes: ['pass'],
+      outputs: ['findings', 'serious'],
+      build(scope) {
+        const lists = stage.from.map((name, index) => {
+          const where = at.in('from', index);
+          return [name, scope.stage(name, where) ? scope.reference(`stages.${name}.findings`, where) : []];
+        });
+        const spec: MergeFindingsSpec = { kind: 'merge_findings', from: Object.fromEntries(lists) };
+        return actionNode(compilation, spec, scope.reads());
+      },
+    };
+  },
+);
 
 export const confirmFix = stageType(
-  { fix: filled.optional(), tests: filled.optional(), check: filled.default('all') },
+  {
+    fix: filled.optional().describe('The stage that made the fix.'),
+    tests: filled.optional().describe("The files of the fix's regression test."),
+    check: filled.default('all').describe('The check that runs the tests. Default: all.'),
+  },
   (stage, { value, at }, compilation) => {
     if (!wrote(value, 'fix') || !wrote(value, 'tests'))
       at.in('type').error('This stage needs "fix", the stage that made it, and the files of its "tests".');
@@ -69,11 +76,15 @@ export const confirmFix = stageType(
 
 export const reviewReport = stageType(
   {
-    findings: filled.optional(),
-    resolutions: filled.optional(),
-    checks: list(filled).default([]),
-    subject: text.default(''),
-    output: filled.default('{artifact_dir}/review.md'),
+    findings: filled.optional().describe('The findings of a merge_findings stage.'),
+    resolutions: filled.optional().describe('The items of a for_each over those findings.'),
+    checks: list(filled)
+      .default([])
+      .describe('Command stages. If the last of them that ran has failed, the verdict is Block.'),
+    subject: text.default('').describe('A line that says what was reviewed.'),
+    output: filled
+      .default('{artifact_dir}/review.md')
+      .describe('The file for the report. Default: review.md among the artifacts.'),
   },
   (stage, { value, at }, compilation) => {
     if (!wrote(value, 'findings')) at.in('type').error('This stage needs the "findings" of a merge_findings stage.');

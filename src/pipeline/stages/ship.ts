@@ -29,7 +29,13 @@ const textOr = (text: string | undefined, at: At, scope: StageScope) =>
   scope.prose(text ?? (scope.isVariable('task') ? '{task}' : '{pipeline_name}'), at);
 
 export const commit = stageType(
-  { message: filled.optional(), requires: list(filled).default([]), allow_empty: flag.default(true) },
+  {
+    message: filled.optional().describe("The commit's message, as a template. Default: the task."),
+    requires: list(filled).default([]),
+    allow_empty: flag
+      .default(true)
+      .describe('With false, a run that has changed nothing ends in "empty". Default: true.'),
+  },
   (stage, { at, around }, compilation) => ({
     access: 'ships',
     outcomes: stage.allow_empty ? OUTCOMES : [...OUTCOMES, 'empty'],
@@ -55,10 +61,10 @@ export const commit = stageType(
 
 export const pullRequest = stageType(
   {
-    title: filled.optional(),
-    body: filled.optional(),
-    draft: flag.default(false),
-    optional: flag.default(false),
+    title: filled.optional().describe("The pull request's title, as a template. Default: the task."),
+    body: filled.optional().describe("The pull request's description, as a template."),
+    draft: flag.default(false).describe('Open it as a draft.'),
+    optional: flag.default(false).describe('Skip the stage where there is no remote, or no gh.'),
     requires: list(filled).default([]),
   },
   (stage, { at }, compilation) => {

@@ -4,7 +4,12 @@ import { ON_FAIL_LOOP } from '../loops.ts';
 import { ignoredShape, onFailSchema, stageType, warnOfIgnored } from './stage-type.ts';
 
 export const subPipeline = stageType(
-  { ...ignoredShape, file: filled.optional(), artifact_dir: filled.optional(), on_fail: onFailSchema },
+  {
+    ...ignoredShape,
+    file: filled.optional(),
+    artifact_dir: filled.optional().describe("Where the included pipeline's artifacts go."),
+    on_fail: onFailSchema,
+  },
   (stage, { name, value, at, around }, compilation) => {
     if (!wrote(value, 'file')) at.in('type').error('This stage needs the "file" of a pipeline.');
     warnOfIgnored(stage, at);
