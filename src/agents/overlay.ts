@@ -4,7 +4,7 @@ const LEADING_TAG = /^\s*<!--\s*(append|replace)\s*-->/i;
 const REPLACE_LINE = /^\s*<!--\s*replace\s*-->\s*$/i;
 const GOVERNANCE = /<!--\s*governance\s*-->/i;
 const HEADING = /^ {0,3}##[ \t]+(.*)/;
-const OVERRIDE = /^ {0,3}##[ \t]+override[ \t]*:(.*)/i;
+const OVERRIDE = /^ {0,3}#{1,6}[ \t]+override[ \t]*:(.*)/i;
 const FENCE = /^\s*(`{3,}(?!.*`)|~{3,})(.*)/;
 
 interface Line {
@@ -28,12 +28,12 @@ export interface Overlaid {
 export const overlayTag = (text: string) =>
   LEADING_TAG.exec(text)?.[1]?.toLowerCase() as 'append' | 'replace' | undefined;
 
-/** In a prompt with no tag: a line that was surely meant for one, but is misspelt or does not come first. */
+/** In a prompt with no tag: a line that only an overlay would have, such as a tag that is misspelt or is not first. */
 export function strayTag(text: string): string | undefined {
   if (overlayTag(text)) return undefined;
   return linesOf(text).find((line) => {
-    const word = line.isCode ? undefined : /^\s*<!--\s*(\w+)\s*-->\s*$/.exec(line.text)?.[1];
-    return word && nearest(word.toLowerCase(), ['append']);
+    const word = /^\s*<!--\s*(\w+)\s*-->\s*$/.exec(line.text)?.[1];
+    return !line.isCode && (word ? nearest(word, ['append']) : OVERRIDE.test(line.text));
   })?.text;
 }
 
@@ -54,10 +54,6 @@ export function applyOverlay(base: string, overlay: string): Overlaid {
   if (parts.length === 0) return { text: paragraphs(bodyOf({ lines: linesOf(base) }), bodyOf(lead)), warnings: [] };
 
   const warnings: Overlaid['warnings'] = [];
-  if (bodyOf(lead)) {
-    const message = 'Text before the first "## Override:" is left out. Move it under one.';
-    warnings.push({ message, near: bodyOf(lead) });
-  }
   for (const { title, lines } of parts) {
     const kept = lines.filter(({ text, isCode }) => isCode || !REPLACE_LINE.test(text));
     const target = sections.find((section) => isNamed(section, title));
@@ -71,7 +67,7 @@ export function applyOverlay(base: string, overlay: string): Overlaid {
       target.lines = linesOf(paragraphs(bodyOf(target), bodyOf({ lines: kept })));
     }
   }
-  return { text: join(sections), warnings };
+  return { text: paragraphs(join(sections), bodyOf(lead)), warnings };
 }
 
 function replaceAll(old: Section[], sections: Section[]): Overlaid {

@@ -14,7 +14,7 @@ import { nearest, suggest } from '../templates/suggest.ts';
 import { namesInFolder } from './agent-folders.ts';
 import type { Compilation } from './compilation.ts';
 import { EFFORTS } from './fields.ts';
-import { placeAmong, promptOf, readLayers, type Layer, type Prompt } from './prompt-layers.ts';
+import { checkNearMisses, placeAmong, promptOf, readLayers, type Layer, type Prompt } from './prompt-layers.ts';
 import type { Place } from './sources.ts';
 import type { At } from './yaml-file.ts';
 
@@ -46,7 +46,8 @@ export function loadAgent(
     );
     return undefined;
   }
-  const layers = readLayers(files, at.in('agent'), compilation, splitFrontMatter);
+  checkNearMisses(name, compilation);
+  const layers = readRole(files, at.in('agent'), compilation);
   const agent = layers && agentOf(layers);
   if (!layers || operation === undefined) return agent;
   const operationFiles = findOperation(
@@ -59,14 +60,26 @@ export function loadAgent(
     );
     return agent;
   }
-  const more = readLayers(operationFiles, at.in('agent'), compilation, splitFrontMatter);
+  const more = readRole(operationFiles, at.in('agent'), compilation);
   return agent && more && { ...agent, role: [...agent.role, promptOf(more)] };
+}
+
+/** Front matter alone is an agent too, unless it takes the place of a prompt. */
+function readRole(files: string[], namedAt: Place, compilation: Compilation) {
+  const layers = readLayers(files, namedAt, compilation, splitFrontMatter);
+  for (const [index, { matter, body, at }] of (layers ?? []).entries()) {
+    if (!body && index < files.length - 1)
+      at.error('This file has no prompt, and hides the one beneath it. To keep that, add the line <!-- append -->.');
+    else if (!body && !matter.trim()) at.error("This file is empty. Write the agent's prompt in it.");
+  }
+  return layers;
 }
 
 export function loadBlock(name: string, source: string, namedAt: Place, compilation: Compilation) {
   const found = findBlock(name, compilation.agentFolders);
   const files = compilation.dialect?.rebase(name, 'block', found) ?? found;
   if (files.length > 0) {
+    checkNearMisses(`${name}.block`, compilation);
     const layers = readLayers(files, namedAt, compilation, (text) => ({ matter: '', body: text.trim() }));
     return layers && promptOf(layers);
   }

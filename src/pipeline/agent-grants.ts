@@ -13,12 +13,12 @@ interface Granting {
 
 /** The tools, skills and subagents that a stage gives the agent of that name. */
 export function grantsOf(stage: Granting, name: string, file: Agent | undefined, at: At, { dialect }: Compilation) {
-  const listed = toolList(stage.allowed_tools) ?? [];
+  const listed = toolList(stage.allowed_tools);
   const ruled = dialect?.toolsOf(name, file?.tools);
   const ofFile = (ruled ?? file?.tools ?? DEFAULT_TOOLS).filter(
     (rule) => !file?.disallowedTools.includes(toolName(rule)),
   );
-  const granted = listed.length > 0 ? checkTools(listed, at.in('allowed_tools')) : ofFile;
+  const granted = listed ? checkTools(listed, at.in('allowed_tools')) : ofFile;
   const readOnly = stage.read_only ?? !canEdit(granted);
   const skills = namedIn(granted, ['Skill'], stage.skills ?? (ruled ? undefined : file?.skills));
   const subagents = namedIn(granted, ['Agent', 'Task'], stage.subagents);

@@ -14,6 +14,12 @@ export const dispatchShape = {
   ...modelShape,
   operation: filled.optional(),
   inputs: list(filled).default([]),
-  allowed_tools: list(filled).optional(),
+  // To CCCP an empty list is every tool, and to a reader it is none.
+  allowed_tools: list(filled)
+    .refine(
+      (tools) => tools.length > 0,
+      'An empty list could mean no tools, or all. Name some, remove this key, or give the agent\'s file "tools: []" for none.',
+    )
+    .optional(),
   mcp_profile: filled.optional(),
 };

@@ -7,6 +7,7 @@ import { isRecord, own } from '../program/own.ts';
 import type { JsonSchema } from '../program/specs.ts';
 import { libraryPath } from '../store/package.ts';
 import { isFile } from '../store/read-text.ts';
+import { toText } from '../templates/render.ts';
 import { nearest, suggest } from '../templates/suggest.ts';
 import type { Compilation } from './compilation.ts';
 import { NAME } from './fields.ts';
@@ -55,7 +56,6 @@ export function loadSchema(
   const schema = where?.typed();
   const problem = where && schemaProblem(schema);
   if (problem) where?.error(problem);
-  else if (where && isRecord(schema)) warnOfUnreadVerdict(schema, where);
   return isRecord(schema) && !problem ? schema : undefined;
 }
 
@@ -84,13 +84,14 @@ function schemaProblem(schema: unknown): string | undefined {
   return odd === undefined ? undefined : `The outcome "${odd}" cannot be routed. ${NAME.rule}`;
 }
 
-function warnOfUnreadVerdict(schema: JsonSchema, at: At) {
-  const looksLikeVerdict = ([, described]: [string, unknown[]]) =>
-    /"enum":\[[^\]]*"(?:fail|reject|revise)/i.test(
-      JSON.stringify(described.map((each) => isRecord(each) && { enum: each.enum })),
-    );
-  const [field] = (outcomesOf(schema) ? undefined : Object.entries(fieldsOf(schema)).find(looksLikeVerdict)) ?? [];
-  if (field) at.warn(`The stage passes whatever "${field}" says. To have it decide, call it "outcome".`, field);
+/** A field that can say "fail", and decides nothing. */
+export function unreadVerdict(schema: JsonSchema, pointers: string[]): string | undefined {
+  if (outcomesOf(schema)) return undefined;
+  const canFail = (described: unknown) =>
+    isRecord(described) && [described.enum].flat().some((value) => /^(?:fail|reject|revise)/i.test(toText(value)));
+  return Object.entries(fieldsOf(schema)).find(
+    ([field, described]) => described.some(canFail) && !pointers.includes(`/${field}`),
+  )?.[0];
 }
 
 /** With a schema, an output is a JSON pointer into the result, or the description of its field of that name. */

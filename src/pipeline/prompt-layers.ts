@@ -1,6 +1,12 @@
-import type { splitFrontMatter } from '../agents/agent-file.ts';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { splitFrontMatter } from '../agents/agent-file.ts';
 import { applyOverlay, overlayTag, strayTag } from '../agents/overlay.ts';
+import { orNothing } from '../program/or-nothing.ts';
 import type { RoleSource } from '../program/specs.ts';
+import { isFile, readText } from '../store/read-text.ts';
+import { nearest } from '../templates/suggest.ts';
+import { namesInFolder } from './agent-folders.ts';
 import type { Compilation } from './compilation.ts';
 import type { Place } from './sources.ts';
 
@@ -48,6 +54,22 @@ export function readLayers(
     );
   }
   return layers;
+}
+
+/** An overlay under a misspelt name would be passed over without a word. */
+export function checkNearMisses(name: string, { agentFolders, sources }: Compilation) {
+  for (const folder of agentFolders) {
+    const entries = namesInFolder(folder);
+    if (entries.includes(`${name}.md`) || entries.includes(name)) continue;
+    for (const entry of entries.filter((each) => nearest(each.replace(/(?:\.(?:md|markdown|txt))+$/i, ''), [name]))) {
+      const file = [join(folder, entry), join(folder, entry, 'agent.md')].find(isFile);
+      const { body } = splitFrontMatter((file && orNothing(() => readText(file))) ?? '');
+      const hasBase = agentFolders.some((other) => other !== folder && existsSync(join(other, entry)));
+      if (!file || !overlayTag(body) || hasBase || sources.read(file) === undefined) continue;
+      const meant = file.endsWith(entry) ? `${name}.md` : name;
+      sources.wholeFile(file).error(`This overlay extends nothing. Rename ${entry} to ${meant}.`, body.split('\n')[0]);
+    }
+  }
 }
 
 export function promptOf(layers: Layer[]): Prompt {

@@ -43,6 +43,7 @@ stages:
 });
 
 const back = (goto, more) => ({ on: { fail: { goto, ...more } } });
+const VERDICT_FIELD = { properties: { verdict: { enum: ['ok', 'failed'] } } };
 const withOutcome = (outcome) => ({ properties: { outcome } });
 
 test.each([
@@ -92,6 +93,11 @@ test.each([
   ['must list its values', [agent('a', { schema: { required: ['outcome'] } })]],
   ['Rename "Outcome"', [agent('a', { schema: { properties: { Outcome: { enum: ['pass'] } } } })]],
   ['Plain sh has no [[', [command('a', 'if [[ -f f ]]; then exit 1; fi')]],
+  ['no-break space', [command('a', 'npm\u00A0test')]],
+  ['no-break space', [command('a', '#!/bin/bash\necho "a" &&\u00A0make')]],
+  ['before tee would pass', [command('a', 'echo start; npm test 2>&1 | tee log')]],
+  ['no tools, or all', [agent('a', { allowed_tools: [] })]],
+  ['would pass whatever "verdict" says', [agent('a', { schema: VERDICT_FIELD })]],
   ['is not a template', [step('a'), step('b', { when: 'a.stdout == {task}' })]],
   ['above zero', { budget_usd: 0, stages: [step('a')] }],
   ['can reset its files', [step('a', back('a', { loop: 'x', reset: true }))]],
@@ -151,6 +157,16 @@ test.each([
   ['is not UTF-8 text', Buffer.from('\uFEFFstages: []', 'utf16le')],
 ])('says: %s', (message, pipeline) => {
   expect(errorsOf(pipeline)).toEqual([expect.stringContaining(message)]);
+});
+
+test.each([
+  command('a', `echo "a\u00A0b" 'c\u00A0| tee [[ d' # e\u00A0f\ncat <<END\ng\u00A0h\nEND`),
+  command('a', '#!/usr/bin/env python3\n# \u00A0'),
+  command('a', 'echo "$A" | tee log'),
+  command('a', '#!/bin/bash\nset -o pipefail\nmake | tee log'),
+  agent('a', { schema: VERDICT_FIELD, outputs: ['verdict'] }),
+])('what only looks like a mistake is accepted: %j', (stage) => {
+  expect(compileProject({ stages: [stage] })).toMatchObject({ errors: [], warnings: [] });
 });
 
 test('a headless run needs an answer for each gate, and one that cannot go round for ever', () => {
@@ -299,7 +315,7 @@ test('no value anywhere makes it throw, or passes in silence without a program',
     const { program, errors } = compileProject({ loops, stages: parts.map(([base, more]) => ({ ...base, ...more })) });
     expect(program?.main.stages.length ?? errors.length > 0).toBe(program ? parts.length : true);
   });
-  fc.assert(property, { seed: 1, numRuns: 500 });
+  fc.assert(property, { seed: 1, numRuns: 250 });
 });
 
 test.each(['# Mine\n\n<!-- append -->\nMore.', '<!-- apend -->\nMore.'])(

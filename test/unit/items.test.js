@@ -109,6 +109,7 @@ const FILES = {
 test.each([
   ['needs "items"', [each([command('a', 'true')], { items: undefined })]],
   ['wait for one another', [each([command('a', 'true')], { items: [{ id: 'x', depends_on: 'x' }] })]],
+  ['An earlier item has this id', [each([command('a', 'true')], { items: [{ id: 1 }, {}, {}, { id: '1' }] })]],
   ['runs once for each item', [each([command('a', 'true')]), agent('b', { task: '{a.stdout}' })]],
   ['"item.id" is not a variable', [agent('b', { task: '{{item.id}}' })]],
   ['would overwrite this file', [each([agent('a', { read_only: true, output: '{artifact_dir}/a.md' })])]],

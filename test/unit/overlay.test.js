@@ -24,10 +24,14 @@ test.each([
     /"Rules" is protected/,
   ],
   [
-    'text before the first part is dropped',
-    `${APPEND}Lost.\n## Override: Rules\nBe kind.`,
-    `${BASE}\n\nBe kind.`,
-    /left out/,
+    'text before the first part is added at the end',
+    `${APPEND}Too.\n## Override: Process\nAct.`,
+    `${BASE.replace('Think.', 'Think.\n\nAct.')}\n\nToo.`,
+  ],
+  [
+    'a part may be a heading of any level',
+    `${APPEND}### Override: Process\n<!-- replace -->\nAct.`,
+    BASE.replace('Think.', 'Act.'),
   ],
   [
     'a part in a code fence is text',
@@ -86,6 +90,21 @@ describe('in a pipeline', () => {
     expect(roleOf(using('worker', { 'agents/worker.md': text, '.claude/agents/worker.md': BASE }))).toBe(role);
   });
 
+  test('an agent with a like name is no misspelt overlay, nor is its own overlay', () => {
+    const files = {
+      'agents/workers.md': `${APPEND}More.`,
+      '.claude/agents/workers.md': BASE,
+      '.claude/agents/worked.md': BASE,
+    };
+    expect(using('worker', files).errors).toEqual([]);
+  });
+
+  test("a misspelt overlay of a library's block is an error", () => {
+    expect(using('qa-engineer', { '.claude/agents/bug-clases.block.md': `${APPEND}More.` }).errors).toEqual([
+      expect.stringContaining('to bug-classes.block.md'),
+    ]);
+  });
+
   test('blocks and operations are extended too', () => {
     const files = {
       'agents/note.block.md': `${APPEND}Two.`,
@@ -101,6 +120,22 @@ describe('in a pipeline', () => {
   });
 
   test.each([
+    ['an empty file', { 'agents/worker.md': '\uFEFF\r\n' }, /^agents\/worker.md:1 This file is empty/],
+    [
+      'front matter that hides a prompt',
+      { 'agents/worker.md': '---\nmodel: haiku\n---\n', '.claude/agents/worker.md': BASE },
+      /^agents\/worker.md:1 .* add the line <!-- append -->/,
+    ],
+    [
+      'a part with no tag',
+      { 'agents/worker.md': 'Hi.\n### Override: Process\nAct.', '.claude/agents/worker.md': BASE },
+      /^agents\/worker.md:2 To extend/,
+    ],
+    ...['wroker.md', 'workers/agent.md', 'worker.md.txt'].map((file) => [
+      `an overlay called ${file}`,
+      { [`.claude/agents/${file}`]: `\n${APPEND}More.` },
+      new RegExp(`^.claude/agents/${file}:2 .* Rename \\S+ to worker`),
+    ]),
     ['nothing to extend', { 'agents/worker.md': `\n${APPEND}More.` }, /^agents\/worker.md:2 There is nothing/],
     [
       'an unreadable overlay',

@@ -284,12 +284,19 @@ describe('settings', () => {
   test.each([
     [{ milestones: { pr_approval: false, plan_approval: true } }, /"milestones.plan_approval" has no effect/],
     [{ webhooks: [{ control: true }] }, /control webhook/],
-    [{ agents, models: { fast: { id: 'x', env: { ANTHROPIC_BASE_URL: 'x' } } } }, /"env" has no effect/],
+    [{ agents, models: { fast: { id: 'x', env: { API_TIMEOUT_MS: 'x' } } } }, /"env" has no effect/],
   ])('%j gives a warning', (worca, warning) => {
     expect(compileFlow({ ...BOTH, ...worca })).toMatchObject({
       errors: [],
       warnings: [expect.stringMatching(warning)],
     });
+  });
+
+  test('a model that is to be reached elsewhere than the shell says is refused', () => {
+    const errorsWith = (env) => compileFlow({ ...BOTH, agents, models: { fast: { id: 'x', env } } }).errors;
+    expect(errorsWith({ ANTHROPIC_BASE_URL: 'http://127.0.0.1:1' })).toEqual([
+      expect.stringContaining('Give ANTHROPIC_BASE_URL this value there'),
+    ]);
   });
 });
 

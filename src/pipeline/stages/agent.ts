@@ -8,7 +8,7 @@ import type { AgentSpec, Persona, RuntimeName } from '../../program/specs.ts';
 import { pathsIn } from '../../templates/parse.ts';
 import { agentChoiceSchema, castOf, type Actor } from '../agent-choice.ts';
 import { dispatchShape, taskShape } from '../agent-keys.ts';
-import { checkVerdicts, loadSchema, pointersFor } from '../agent-result.ts';
+import { checkVerdicts, loadSchema, pointersFor, unreadVerdict } from '../agent-result.ts';
 import type { Compilation, StageScope, StageSource, Written } from '../compilation.ts';
 import { count, entryOf, filled, flag, list, map, NAME, wrote } from '../fields.ts';
 import { checkTaskFile } from '../inputs.ts';
@@ -55,6 +55,12 @@ export const agent = stageType(shape, (stage, source, compilation) => {
   const { usual, cases } = castOf(stage, at, compilation);
   const schema = stage.schema === undefined ? undefined : loadSchema(stage.schema, at.in('schema'), compilation);
   const pointers = schema ? pointersFor(stage.outputs, schema, at.in('outputs')) : {};
+  const unread = schema && unreadVerdict(schema, Object.values(pointers));
+  if (unread)
+    at.in('schema').error(
+      `The stage would pass whatever "${unread}" says. To have it decide, call it "outcome". If it is only data, name it under "outputs".`,
+      unread,
+    );
   const { readOnly } = usual;
   const rules = treeRules(stage, readOnly, source, compilation);
   const outcomes = verdicts ? Object.keys(verdicts) : ((schema && outcomesOf(schema)) ?? ['pass']);

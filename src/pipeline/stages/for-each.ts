@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { ESCALATION_CHOICES, ITEM_STAGES, type Sequence } from '../../program/program.ts';
 import type { ItemsSpec } from '../../program/specs.ts';
 import { MAX_ITEMS, planItems } from '../../templates/items.ts';
+import { valueAt } from '../../templates/render.ts';
 import type { Compilation, StageScope } from '../compilation.ts';
 import { count, wrote } from '../fields.ts';
 import { loopsSchema } from '../loops.ts';
@@ -76,8 +77,11 @@ function itemsOf(written: unknown, at: At, scope: StageScope): Pick<ItemsSpec, '
       at.error(`Give a list of up to ${MAX_ITEMS} items, or a reference such as stages.plan.tasks.`);
     return undefined;
   }
+  const ids = written.slice(0, MAX_ITEMS).map((item) => valueAt(item, ['id']));
+  const twin = ids.findIndex((id, index) => id && ids.indexOf(id) < index);
   const planned = planItems(written, 'any');
-  if ('problem' in planned) at.error(planned.problem);
+  if (twin >= 0) at.in(twin, 'id').error('An earlier item has this id. Give each its own.');
+  else if ('problem' in planned) at.error(planned.problem);
   return { list: written };
 }
 

@@ -9,6 +9,9 @@ import { READ_ONLY_AGENTS } from './built-ins.ts';
 import type { Entry, FlowContext } from './context.ts';
 import { outputName } from './placeholders.ts';
 
+/** Without these variables, the project's code would be sent somewhere else than its owner chose. */
+const DESTINATION = /BASE_URL|PROXY|^CLAUDE_CODE_USE_/i;
+
 /** A custom stage, as the agent stage that does the same. */
 export function customStage(entry: Entry, context: FlowContext): Written {
   const { name, agent, at } = entry;
@@ -64,9 +67,11 @@ function taskOf({ name, prompt_block: named, at }: Entry, { agentFolders }: Flow
 
 function modelOf(alias: string, { settings, at }: FlowContext) {
   const profile = own(settings.models, alias);
-  if (Object.keys(profile?.env ?? {}).length > 0) {
-    at.in('models', alias, 'env').key.warn(
-      'A model\'s "env" has no effect in Gatewalk, so requests go where your shell sends them. Set these variables there.',
+  for (const [name, value] of Object.entries(profile?.env ?? {})) {
+    if (process.env[name] === value) continue;
+    const report = DESTINATION.test(name) ? 'error' : 'warn';
+    at.in('models', alias, 'env', name).key[report](
+      `A model's "env" has no effect in Gatewalk, where agents get your shell's. Give ${name} this value there.`,
     );
   }
   return profile?.id ?? alias;
