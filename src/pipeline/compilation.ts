@@ -123,6 +123,8 @@ export interface Generated extends Pick<AgentSpec, 'preface' | 'maxRounds' | 're
   sections?: { heading: string; text: string; path?: string; at?: Place }[];
   members?: Written[];
   standsFor?: string;
+  /** A stage before it. Whenever that is skipped, so is this. */
+  goesWith?: string;
 }
 
 export const listed = (stages: unknown[], holder: At): Written[] =>

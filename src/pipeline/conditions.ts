@@ -12,8 +12,14 @@ const STATUSES = ['passed', 'failed', 'skipped', 'waived'];
 
 const NEVER: Condition = { value: ['available'], negated: true, equals: ['available'] };
 
+const hasRun = (stage: string): Condition => ({
+  value: [{ path: ['stages', stage, 'status'] }],
+  negated: true,
+  equals: ['skipped'],
+});
+
 /** Compiles a stage's `when` to the action that decides it. A stage that lacks what it needs is never run. */
-export function compileWhen({ common, lack, at }: Declared, scope: StageScope, namespace: Namespace) {
+export function compileWhen({ common, lack, at, generated }: Declared, scope: StageScope, namespace: Namespace) {
   const { compilation } = namespace;
   const written = (common.when ?? []).flatMap(
     (text, index) => compileCondition(text, at.in('when', index), scope, namespace) ?? [],
@@ -23,8 +29,10 @@ export function compileWhen({ common, lack, at }: Declared, scope: StageScope, n
     return value !== undefined && !holds({ ...condition, value: [value] }, {});
   });
   if (lack && !isUnwanted) compilation.found.notices.add(lack);
-  const all = lack ? [...written, NEVER] : written;
-  const when = all.length > 0 ? decisionNode(compilation, { kind: 'condition', all }, scope.reads()) : undefined;
+  const leaders = generated?.goesWith ? [scope.qualified(generated.goesWith)] : [];
+  const all = [...written, ...leaders.map(hasRun), ...(lack ? [NEVER] : [])];
+  const reads = [...scope.reads(), ...leaders];
+  const when = all.length > 0 ? decisionNode(compilation, { kind: 'condition', all }, reads) : undefined;
   return { when, isOff: isUnwanted || lack !== undefined };
 }
 

@@ -1,6 +1,6 @@
 import { isRecord, own } from '../program/own.ts';
 import { suggest } from '../templates/suggest.ts';
-import type { Compilation, Declaration, Setting, Written } from './compilation.ts';
+import type { Compilation, Declaration, Generated, Setting, Written } from './compilation.ts';
 import { entryOf, wrote } from './fields.ts';
 import { stageTypes } from './stages/index.ts';
 import { UNFINISHED, type Common } from './stages/stage-type.ts';
@@ -16,8 +16,8 @@ export interface Declared extends Declaration {
   common: Common;
   at: At;
   setting: Setting;
-  /** Made by the compiler, for a stage that the user wrote. */
-  isGenerated: boolean;
+  /** Set if the compiler made it, for a stage that the user wrote. */
+  generated?: Generated;
   /** The stages directly inside it. Each inner list is a member with its companions. */
   children: Declared[][];
 }
@@ -85,7 +85,7 @@ export function declareStages(stages: Written[], top: Setting, compilation: Comp
     };
     const { members, companions = [] } = isTwin ? ({} as Declaration) : declaration;
     const children = members ? declareAll(members.stages, { ...setting, ...members.setting }, depth + 1) : [];
-    const stage = { ...declaration, name, type, common, at, setting, isGenerated: generated !== undefined, children };
+    const stage = { ...declaration, name, type, common, at, setting, generated, children };
     found.stages.push({ ...stage, name: compilation.prefix + name });
     return [stage, ...declareAll(companions, setting, depth).flat()];
   }

@@ -152,7 +152,7 @@ export function compileStages(
               reset: marks.canReset ? actionNode(compilation, { kind: 'reset' }) : undefined,
               on,
               show: common.show || undefined,
-              internal: stage.isGenerated || undefined,
+              internal: stage.generated && true,
             },
           ]
         : [];

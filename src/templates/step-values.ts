@@ -1,5 +1,5 @@
 import type { StepCall } from '../program/messages.ts';
-import type { Digest } from '../program/program.ts';
+import { advances, type Digest } from '../program/program.ts';
 import type { StepData } from '../program/specs.ts';
 import type { Note, Result, Results } from '../program/state.ts';
 
@@ -39,7 +39,9 @@ export async function runValues(get: Lookup, { run, id, round, notes, scope }: S
       item_dir: [...id.matchAll(/\[(\d+)\]/g)].map(([, number]) => `/item-${number}`).join(''),
     },
     iteration: round,
-    trigger: notes.find(({ fromPerson }) => !fromPerson)?.outcome ?? '',
+    trigger:
+      (notes.find(({ fromPerson }) => !fromPerson) ?? notes.findLast(({ outcome }) => !advances(outcome)))?.outcome ??
+      '',
     item: scope.item && (await get(scope.item)),
   };
 }

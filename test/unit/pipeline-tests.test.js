@@ -33,6 +33,37 @@ test('the routes and choices that no case takes are named', async () => {
   expect(untaken).toEqual(['*/repair: retry', '*/repair: abort', 'ship: reject']);
 });
 
+test.each([
+  [
+    'loop',
+    'stages: [{ name: fix, agent: worker, skip_first: true }, { name: tidy, agent: worker, skip_first: true }, { name: executor, agent: worker }]',
+    'fix',
+    'tidy',
+  ],
+  [
+    'autoresearch',
+    'artifact: a.md, ground_truth: a.md, output: b.md, adjuster: { agent: worker }, executor: { agent: worker }',
+    'adjuster',
+    'keep',
+  ],
+])(
+  "a %s gives a rejection to the step that mends the work, and an earlier approval's words do not start that",
+  async (type, keys, mender, next) => {
+    const pipeline = `stages:
+  - { name: start, type: human_gate }
+  - { name: l, type: ${type}, max_iterations: 2, human_review: true, evaluator: { agent: worker }, ${keys} }`;
+    const round = ['l:executor', 'l:evaluator', 'l:review'];
+    const stages = {
+      start: { choice: 'approve', feedback: 'Go.' },
+      'l:evaluator': '### Overall: PASS',
+      'l:review': [{ choice: 'reject', feedback: 'Shorter.' }, 'approve'],
+    };
+    const path = ['start', ...(type === 'loop' ? [] : ['l:start']), ...round, `l:${mender}`, `l:${next}`, ...round];
+    const text = JSON.stringify({ stages, expect: { path, prompts: { [`l:${mender}`]: 'Shorter.' } } });
+    expect(await run(pipeline, text, { 'a.md': 'A' })).toMatchObject({ problems: [], failures: [], passed: true });
+  },
+);
+
 test('a test file is not taken for a pipeline', async () => {
   const files = { 'pipelines/p.yaml': REVIEWED, 'pipelines/p.test.yaml': 'pipeline: p' };
   expect(await inScratch(files, (projectDir) => checkPipelines({ projectDir }))).toMatchObject([{ valid: true }]);

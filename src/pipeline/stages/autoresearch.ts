@@ -1,8 +1,6 @@
 import { filled } from '../fields.ts';
-import { expander, iteratingShape, iterations, requireKeys, role } from './iterating.ts';
+import { expander, iteratingShape, iterations, requireKeys, role, SENT_BACK } from './iterating.ts';
 import { stageType, UNFINISHED } from './stage-type.ts';
-
-const LATER_ROUNDS = 'iteration != 1';
 
 const shape = {
   ...iteratingShape,
@@ -19,17 +17,20 @@ export const autoresearch = stageType(shape, (stage, source, compilation) => {
   const { artifact, ground_truth: truth, output, adjuster, executor, evaluator } = stage;
   if (!artifact || !truth || !output || !adjuster || !executor || !evaluator) return UNFINISHED;
   const { at } = source;
-  const { dispatch, plain, declare } = expander(stage, source, compilation);
+  const { named, dispatch, plain, declare } = expander(stage, source, compilation);
   const sections = [
     { heading: 'Ground Truth', text: 'The result that is wanted is in', path: truth, at: at.in('ground_truth') },
   ];
-  const copy = (part: string, version: string, when?: string) =>
-    plain(part, {
-      type: 'command',
-      when,
-      run: 'mkdir -p -- "$DIR" && cp -- "$FROM" "$DIR/$TO"',
-      env: { FROM: artifact, DIR: '{stage_dir}', TO: `artifact-v${version}.md` },
-    });
+  const copy = (part: string, version: string, goesWith?: string) =>
+    plain(
+      part,
+      {
+        type: 'command',
+        run: 'mkdir -p -- "$DIR" && cp -- "$FROM" "$DIR/$TO"',
+        env: { FROM: artifact, DIR: '{stage_dir}', TO: `artifact-v${version}.md` },
+      },
+      { goesWith },
+    );
 
   const adjusting = dispatch({
     part: 'adjuster',
@@ -40,7 +41,7 @@ export const autoresearch = stageType(shape, (stage, source, compilation) => {
     preface:
       'Change the artifact, which is your output, so that the task below comes closer to the ground truth when it is done with it.',
     sections,
-    keys: { output: artifact, when: LATER_ROUNDS },
+    keys: { output: artifact, when: SENT_BACK },
     from: { output: at.in('artifact') },
   });
   const executing = dispatch({
@@ -52,7 +53,7 @@ export const autoresearch = stageType(shape, (stage, source, compilation) => {
     keys: { output, outputs: stage.outputs },
     from: { output: at.in('output') },
   });
-  const work = [adjusting, copy('keep', '{iteration}', LATER_ROUNDS), executing];
+  const work = [adjusting, copy('keep', '{iteration}', named('adjuster')), executing];
   const declaration = declare(
     [copy('start', '0')],
     work,

@@ -10,6 +10,9 @@ import { onFailSchema } from './stage-type.ts';
 const VERDICTS = { pass: '### Overall: PASS', fail: '### Overall: FAIL' };
 const ROUNDS_BEFORE_ASKING = 20;
 
+/** For the first step of a round: it has findings or a rejection to act on, as it may even in iteration 1. */
+export const SENT_BACK = 'trigger != ""';
+
 export const roleShape = { agent: filled, ...dispatchShape };
 export const role = fields(roleShape).optional();
 export const iterations = count(1, 10_000);
@@ -80,10 +83,10 @@ export function expander(stage: Iterating, { name, at }: StageSource, { defaults
     return { value, at: redirect(roleAt, places), generated: { name: named(part), ...generated } };
   }
 
-  const plain = (part: string, value: object, standsFor?: string): Written => ({
+  const plain = (part: string, value: object, more?: Partial<Generated>): Written => ({
     value,
     at: redirect(at.in('type'), {}),
-    generated: { name: named(part), standsFor },
+    generated: { name: named(part), ...more },
   });
 
   /** `work` runs in each round, and `maker` is the part of it whose outputs are the stage's. Without `max`, it asks. */
@@ -122,7 +125,7 @@ export function expander(stage: Iterating, { name, at }: StageSource, { defaults
     const rounds = plain(
       'rounds',
       { type: 'group', loops: { iterations: limit }, on: onFail[stage.on_fail] },
-      named(maker),
+      { standsFor: named(maker), members: stages },
     );
     const review = plain('review', {
       type: 'human_gate',
@@ -140,16 +143,12 @@ export function expander(stage: Iterating, { name, at }: StageSource, { defaults
       outputs: Object.keys(stage.outputs ?? {}),
       waiverIsSkip: true,
       members: {
-        stages: [
-          ...setup,
-          { ...rounds, generated: rounds.generated && { ...rounds.generated, members: stages } },
-          ...(stage.human_review ? [review] : []),
-        ],
+        stages: [...setup, rounds, ...(stage.human_review ? [review] : [])],
         loops: loopsSchema.parse(stage.on_fail === 'human_gate' ? { escalation } : {}),
       },
       build: (scope, [list]) => list && { ...list, standsFor: scope.qualified(named('rounds')) },
     };
   }
 
-  return { dispatch, plain, declare };
+  return { named, dispatch, plain, declare };
 }

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { taskShape } from '../agent-keys.ts';
 import { fields, filled, flag, name } from '../fields.ts';
-import { expander, iteratingShape, iterations, requireKeys, roleShape } from './iterating.ts';
+import { expander, iteratingShape, iterations, requireKeys, roleShape, SENT_BACK } from './iterating.ts';
 import { stageType, UNFINISHED } from './stage-type.ts';
 
 const stepSchema = fields({
@@ -26,9 +26,10 @@ export const loop = stageType(
     requireKeys(source, 'stages', 'evaluator', 'max_iterations');
     const { stages: steps, evaluator, max_iterations: max } = stage;
     if (!steps || !evaluator || !max) return UNFINISHED;
-    const { dispatch, declare } = expander(stage, source, compilation);
+    const { named, dispatch, declare } = expander(stage, source, compilation);
     const maker = steps.findLast((step) => !step.skip_first);
     if (!maker) source.at.in('stages').key.error('Every step has "skip_first", so the first round would do nothing.');
+    const leader = steps[0]?.skip_first ? steps[0] : undefined;
     const work = steps.map((step, index) => {
       const at = source.at.in('stages', index);
       const hasTask = step.task !== undefined || step.task_file !== undefined;
@@ -36,13 +37,14 @@ export const loop = stageType(
         ...(hasTask && { task: step.task, task_file: step.task_file }),
         output: step.output,
         outputs: step === maker ? stage.outputs : undefined,
-        when: step.skip_first ? 'iteration != 1' : undefined,
+        when: step === leader ? SENT_BACK : step.skip_first && !leader ? 'iteration != 1' : undefined,
       };
       return dispatch({
         part: step.name,
         role: step,
         at,
         keys,
+        goesWith: leader && step.skip_first && step !== leader ? named(leader.name) : undefined,
         from: hasTask ? { task: at.in('task'), task_file: at.in('task_file') } : {},
       });
     });
