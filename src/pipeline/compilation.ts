@@ -154,6 +154,8 @@ export interface Declaration {
   lack?: string;
   /** For a committed plan: its tasks' commands, which are known once it is built. */
   commands?: string[];
+  /** Given the stages inside it: why a commit that requires it would always be stale, and what to do. */
+  cannotVouch?(inside: KnownStage[]): string | undefined;
   /** Whether no stage may follow it. */
   isLast?: boolean;
   /** The file that it writes, as written. */
@@ -201,8 +203,8 @@ export interface StageScope {
   stageDir: Template;
   /** A stage's name as the program has it. */
   qualified(name: string): string;
-  /** The stages inside this one. */
-  inside(): KnownStage[];
+  /** The stages inside the named one. */
+  inside(name: string): KnownStage[];
   isVariable(name: string): boolean;
   /** The template's text, if it is known at launch. */
   known(template: Template): string | undefined;

@@ -212,9 +212,9 @@ export function scopeFor(namespace: Namespace, index: number, setting: Setting, 
     stageDir,
     isOff,
     qualified,
-    inside() {
-      const { last = index } = [...stages.values()].find((stage) => stage.index === index) ?? {};
-      return [...stages.values()].filter((stage) => index < stage.index && stage.index <= last);
+    inside(name) {
+      const { index: first = 0, last = 0 } = stages.get(name) ?? {};
+      return [...stages.values()].filter((stage) => first < stage.index && stage.index <= last);
     },
     isVariable: (name) => own(everyVariable, name) !== undefined,
     known(template) {

@@ -99,6 +99,7 @@ const ge = (more) => ({
   contract: { deliverable: 'a.md', max_iterations: 2 },
   ...more,
 });
+const commit = (...requires) => ({ name: 'commit', type: 'commit', requires });
 const include = (file, more) => ({ name: 'sub', type: 'pipeline', file, ...more });
 const FILES = {
   'self.yaml': { stages: [include('self.yaml')] },
@@ -110,6 +111,9 @@ test.each([
   ['needs "items"', [each([command('a', 'true')], { items: undefined })]],
   ['wait for one another', [each([command('a', 'true')], { items: [{ id: 'x', depends_on: 'x' }] })]],
   ['An earlier item has this id', [each([command('a', 'true')], { items: [{ id: 1 }, {}, {}, { id: '1' }] })]],
+  ['Require a check that comes after it', [each([agent('a'), command('b', 'true')]), commit('tasks')]],
+  ['Require a check that comes after it', [{ name: 'g', type: 'group', stages: [each([agent('a')])] }, commit('g')]],
+  ['Require "write:evaluator"', [ge(), commit('write')]],
   ['runs once for each item', [each([command('a', 'true')]), agent('b', { task: '{a.stdout}' })]],
   ['"item.id" is not a variable', [agent('b', { task: '{{item.id}}' })]],
   ['would overwrite this file', [each([agent('a', { read_only: true, output: '{artifact_dir}/a.md' })])]],
@@ -145,6 +149,11 @@ test.each([
   ],
 ])('check says once: %s', (message, stages) => {
   expect(compileProject({ stages }, { files: FILES }).errors).toEqual([expect.stringContaining(message)]);
+});
+
+test('a commit may require items that only check, and the evaluator of a ge', () => {
+  const checks = each([agent('a', { read_only: true }), command('b', 'true')]);
+  expect(compileProject({ stages: [ge(), checks, commit('tasks', 'write:evaluator')] }).errors).toEqual([]);
 });
 
 test('an autoresearch with no limit asks after 20 rounds', () => {

@@ -50,10 +50,17 @@ export const forEach = stageType(shape, (stage, source, compilation) => {
         isConcurrent: stage.concurrency !== 1 || around.isConcurrent,
       },
     },
+    cannotVouch(inside) {
+      const writer = inside.find(({ type, access }) => type === 'agent' && access === 'writes');
+      return (
+        writer &&
+        `each item of "${source.name}" is done before the next one's changes. Require a check that comes after it or, if "${writer.name}" changes nothing, make that read-only.`
+      );
+    },
     build(scope, [body]) {
       const concurrency =
         knownCount(stage.concurrency, CONCURRENCY, at.in('concurrency'), scope) ?? DEFAULT_CONCURRENCY;
-      const inside = scope.inside();
+      const inside = scope.inside(source.name);
       const writes = inside.some(({ access, savesInTree }) => access === 'writes' || access === 'ships' || savesInTree);
       const canSplit =
         compilation.workspace === 'worktree' &&

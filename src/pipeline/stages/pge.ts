@@ -41,7 +41,7 @@ function declare(
   const { planner, generator, evaluator, contract, plan } = stage;
   if (!generator || !evaluator || !contract) return UNFINISHED;
   const { at } = source;
-  const { dispatch, declare: iterate } = expander(stage, source, compilation);
+  const { named, dispatch, declare: iterate } = expander(stage, source, compilation);
   const { deliverable, template, guidance, max_iterations: max } = contract;
   const deliverableAt = at.in('contract', 'deliverable');
   const planned = planner ? [TASK_PLAN] : [];
@@ -102,11 +102,13 @@ function declare(
     keys: { output: deliverable, outputs: stage.outputs },
     from: { output: deliverableAt },
   });
-  return iterate(
+  const declaration = iterate(
     [...(planning ? [planning] : []), agreeing],
     [generating],
     { role: evaluator, inputs: [deliverable], sections: agreed },
     'generator',
     max,
   );
+  const why = `the contract of "${source.name}" is written before its work. Require "${named('evaluator')}".`;
+  return { ...declaration, cannotVouch: () => (/^\{(?:artifact|stage)_dir\}/.test(deliverable) ? undefined : why) };
 }

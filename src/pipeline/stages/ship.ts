@@ -19,7 +19,10 @@ function action(spec: CommitSpec | PullRequestSpec, scope: StageScope, compilati
 function checkRequires(requires: string[], at: At, scope: StageScope) {
   return requires.filter((name, index) => {
     const stage = scope.stage(name, at.in(index));
-    if (stage?.common.when)
+    const why =
+      stage && [stage, ...scope.inside(name)].map((each) => each.cannotVouch?.(scope.inside(each.name))).find(Boolean);
+    if (why) at.in(index).error(`This would always be stale: ${why}`);
+    else if (stage?.common.when)
       at.in(index).warn(`"${name}" has a condition. Whenever it is skipped, this stage is stale.`);
     return !stage?.lack;
   });
