@@ -1,7 +1,7 @@
 import type { Block } from './blocks.ts';
 import { fieldsOf, type Field } from './document.ts';
 import { entriesOf, ONLY_READ, onlyReads } from './file-entries.ts';
-import { cleanPath, isPath, mayBePath, wordsOf } from './path-words.ts';
+import { cleanPath, isOutside, isPath, mayBePath, wordsOf } from './path-words.ts';
 
 const NOUN = String.raw`(?:files?|file\(s\)|paths|modules|folders|directories|components)`;
 const WHICH = '(?:(?:affected|changed|modified|new|touched|impacted|target|relevant|test) )?';
@@ -14,6 +14,18 @@ const NEXT_PART = /^(?:steps?\b|step-by-step|proof|risks|test (?:strategy|plan)|
 
 /** The paths that these blocks list as written. */
 export const listedFiles = (blocks: Block[]) => [...new Set(fieldsOf(blocks, FILES).flatMap(pathsOfField))];
+
+const WRITING_STEP = /^\W*step \d+\W+(?:create|add|implement|write|modify|update|edit) (.*)/i;
+
+/** Adds the files of steps such as "Step 4: Create `src/a.ts`", where the task's own list has missed them. */
+export function withStepFiles(listed: string[], blocks: Block[]) {
+  const named = blocks.flatMap(({ kind, text }) => {
+    const [first] = kind === 'code' ? [] : wordsOf(WRITING_STEP.exec(text)?.[1] ?? '');
+    return first && isPath(first) && /\/[^/]+\.\w+$/.test(first.text) ? [cleanPath(first.text)] : [];
+  });
+  const missed = named.filter((path) => !isOutside(path) && !listed.some((each) => each.endsWith(path)));
+  return [...new Set([...listed, ...missed])];
+}
 
 function pathsOfField({ value, body }: Field) {
   const paths = entriesOf(value);

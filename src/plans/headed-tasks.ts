@@ -1,7 +1,7 @@
 import { plain, type Block } from './blocks.ts';
 import { excerpt, fieldOf, report, type Document } from './document.ts';
 import type { Draft } from './draft.ts';
-import { listedFiles } from './files.ts';
+import { listedFiles, withStepFiles } from './files.ts';
 import { verifyCommand } from './verify.ts';
 
 const HEADING =
@@ -86,7 +86,7 @@ export function draftsOf(document: Document, sections: Section[]): Draft[] {
           title.replace(new RegExp(`^[✅✔✓☑]\\uFE0F?|[✅✔✓☑]\\uFE0F?$|[([]${FINISHED}[)\\]]`, 'giu'), '').trim() ||
           `Task ${id}`,
         text: [...(introduction ? [textOf(introduction)] : []), textOf(section)].join('\n\n'),
-        files: files.length > 0 ? files : listedFiles(introduction?.blocks ?? []),
+        files: files.length > 0 ? withStepFiles(files, blocks) : listedFiles(introduction?.blocks ?? []),
         done: isDone(section) || Boolean(introduction && isDone(introduction)),
         verify: verifyCommand(blocks),
         line: heading.line,

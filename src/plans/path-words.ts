@@ -12,7 +12,7 @@ const EXTENSIONS =
   zig zsh arb`.split(/\s+/);
 const KNOWN_EXTENSION = new RegExp(`[^./]\\.(?:${EXTENSIONS.join('|')}|\\{[\\w,]+\\})$`);
 const KNOWN_NAME =
-  /^(?:(?:Make|Docker|Container|Gem|Rake|Proc|Just|Jenkins|Pod|Pip|Vagrant|Caddy|Brew)file(?:\.[\w.-]+)?|makefile|justfile|LICENSE|README|CHANGELOG|CODEOWNERS|NOTICE|gradlew|mvnw|\.(?:env|git|eslint|prettier|docker|npm|nvm|editor|babel)[\w.-]*|\.\w+(?:rc|ignore))$/;
+  /^(?:(?:Make|Docker|Container|Gem|Rake|Proc|Just|Jenkins|Pod|Pip|Vagrant|Caddy|Brew)file(?:\.[\w.-]+)?|makefile|justfile|LICENSE|README|CHANGELOG|CODEOWNERS|NOTICE|gradlew|mvnw|\.(?:env|git|eslint|prettier|docker|npm|nvm|editor|babel)[\w.-]*|\.\w+(?:rc|ignore|-versions?))$/;
 const KNOWN_FOLDER =
   /^(?:\.[\w-]+|src|lib|apps?|tests?|docs?|bin|cmd|pkg|internal|packages|services|scripts|config|migrations)(?:\/|$)/;
 const PRODUCT =

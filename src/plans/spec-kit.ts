@@ -8,7 +8,7 @@ import { phaseWaits, storyOf, type Phase } from './spec-kit-order.ts';
 const ID = /^[*[`~]{0,4}(T-?(?:\d+(?:\.\d+)?[a-z]?|X{3}))(?![\p{L}\d])[*\]`]{0,3}[:.]?\s*/u;
 const TAGS = /^(?:\**\[[\w ,/?-]{1,20}\]\**\s*)+/;
 const CLOSING =
-  /^(?:dependencies(?:$| (?:&|and) execution)|parallel (?:example|execution|opportun)|implementation strategy|notes$|format$|validation checklist|task completeness)/;
+  /^(?:dependencies(?:$| (?:&|and) execution)|parallel (?:example|execution|opportun)|implementation strategy|notes$|format$|validation checklist|(?:acceptance|success) criteria|task completeness)/;
 const SIBLINGS = ['plan.md', 'spec.md', 'research.md', 'data-model.md', 'quickstart.md', 'contracts/'];
 const ONLY_LOOKS = /^(?:run|verify|validate|review|check|confirm|read|inspect|audit|ensure)\b/i;
 

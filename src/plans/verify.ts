@@ -1,5 +1,5 @@
 import type { Block } from './blocks.ts';
-import { fieldOf, fieldsOf, type Field } from './document.ts';
+import { fieldOf, fieldsOf, textOf, type Field } from './document.ts';
 
 export const VERIFICATION = /^(?:verification|verify)(?: commands?)?$/;
 
@@ -13,11 +13,15 @@ const NOT_A_CHECK =
 const STRAYS = /\bcd\s+["']?(?:[/~]|\$HOME)|^cd\s+\.\.|\s--(?:fix|write)(?:\s|$)/;
 /** Their exit code does not say what the plan expects of their output. */
 const ONLY_SHOWS = /(?:^|[|&;]\s*)(?:e?grep|rg|ls|cat|wc|find|echo|diff|git)\s[^|&;]*$/;
+const ONLY_PREPARES = /^(?:cd|export|source|\.) [^;&|]*$/;
+/** The pipe would exit with 0 whatever the check found. */
+const TRIMS_OUTPUT = /(?<![| ]) *\| *(?:head|tail|tee)(?: [\w ./+-]*)?$/;
 const PROSE = /\s(?:and|then|should|must|passes|that|the|sure)(?:\s|$)/;
 const FAILS =
   /\bfail|\berror|\bred\b|non-?zero|exits?(?: with)?(?: code| status)?:? [1-9]|not (?:found|defined|pass|compile)|no match/i;
 const NO_FAILURE = /\b(?:no|0|zero|without|none)(?: \w+){0,2} (?:fail|error)\w*(?: or \w+)?/gi;
-const PASSES = /\bpass|\bsucce|\bgreen\b|\bok\b|\bclean|\bcompiles|\bbuilds\b|exits?(?: with)?(?: code| status)?:? 0/i;
+const PASSES =
+  /\bpass|\bsucce|\bgreen\b|\bok\b|\bclean|\bno output\b|\bcompiles|\bbuilds\b|exits?(?: with)?(?: code| status)?:? 0/i;
 
 const expectsFailure = (words: string) =>
   !/^\W*pass(?:es)?\b(?!.*\bfail(?:s|ed|ing|ures?)?\b)/i.test(words) && FAILS.test(words.replace(NO_FAILURE, ''));
@@ -26,23 +30,23 @@ const expectsSuccess = (words: string) => PASSES.test(words) || words.search(NO_
 /** The command in a task's verification field, or else the last `Run:` that is expected to pass. */
 export function verifyCommand(blocks: Block[]) {
   const field = fieldOf(blocks, VERIFICATION);
-  const stated = field && commandOf(field);
+  const stated = field && joined(partsOf(field));
   if (stated && (field.label.includes('command') || !ONLY_SHOWS.test(stated)))
     return expectsFailure(expectationOf(field, blocks)) ? '' : stated;
 
   const runs = runsIn(blocks);
-  const expectations = blocks.filter(({ label }) => label.startsWith('expect'));
+  const expectations = fieldsOf(blocks, /^expect/);
   let [command, next] = ['', 0];
   for (const [index, run] of runs.entries()) {
     while ((expectations[next]?.line ?? Infinity) < run.line) next++;
     const expected = expectations[next];
     const isOwn = expected && expected.line < (runs[index + 1]?.line ?? Infinity);
-    const words = `${isOwn ? expected.value : ''} ${remarkOf(run.value)}`;
+    const words = `${isOwn ? textOf(expected) : ''} ${remarkOf(run.value)}`;
     // A task that ends on a failing test leaves the earlier commands failing too.
     if (expectsFailure(words)) command = '';
     else if (expectsSuccess(words)) {
-      const own = commandOf(run);
-      if (own && !ONLY_SHOWS.test(own)) command = own;
+      const checks = partsOf(run).filter((part) => !ONLY_SHOWS.test(part));
+      if (checks.some((part) => !ONLY_PREPARES.test(part))) command = joined(checks);
     }
   }
   return command;
@@ -69,16 +73,17 @@ function expectationOf(field: Field, blocks: Block[]) {
   return said?.value ?? /(?:expect\w*|should|must)\W+(?:to |it to )?fail/i.exec(remarkOf(field.value))?.[0] ?? '';
 }
 
-function commandOf({ value, body }: Field) {
+function partsOf({ value, body }: Field) {
   const [first] = body;
   const items = body.filter(({ kind }) => kind === 'item').map(({ text }) => text);
   const inline = value || (first?.kind === 'item' ? items.join('\n') : (first?.text ?? ''));
   const parts = !value && first?.kind === 'code' ? scriptLines(first) : inlineCommands(inline);
-  if (parts.some((part) => PLACEHOLDER.test(part) || NOT_A_CHECK.test(part) || STRAYS.test(part))) return '';
-  return parts
-    .map((part) => (parts.length > 1 && /;|\|\|/.test(part) ? `{ ${part.replace(/;$/, '')}; }` : part))
-    .join(' && ');
+  if (parts.some((part) => PLACEHOLDER.test(part) || NOT_A_CHECK.test(part) || STRAYS.test(part))) return [];
+  return parts.map((part) => part.replace(TRIMS_OUTPUT, ''));
 }
+
+const joined = (parts: string[]) =>
+  parts.map((part) => (parts.length > 1 && /;|\|\|/.test(part) ? `{ ${part.replace(/;$/, '')}; }` : part)).join(' && ');
 
 function scriptLines({ text, lang = '' }: Block) {
   if (!/^(?:|sh|bash|shell|zsh|console)$/.test(lang)) return [];

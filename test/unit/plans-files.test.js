@@ -82,6 +82,13 @@ test.each([
   ['Run: `make test`', ''],
   ['Run: `make a`\nExpected: PASS\n\nRun: `grep -r old src`\nExpected: clean', 'make a'],
   ['Run:\n```bash\nmake a \\\n  B=1\nmake c # quick\n```\nExpected: no errors', 'make a  B=1 && make c'],
+  ['Run: `make a`\n\nExpected:\n\n- All twelve pass.\n- The linter has no errors.', 'make a'],
+  ['Run: `make a`\n\nExpected:\n\n- One passes.\n- The other fails.', ''],
+  ['Run:\n```sh\nmake a\nmake b\ngit status\n```\nExpected: PASS', 'make a && make b'],
+  ['Run:\n```sh\ncd web\nls dist\n```\nExpected: OK', ''],
+  ['Run: `make a 2>&1 | tail -20`\nExpected: PASS', 'make a 2>&1'],
+  ['Run: `cat a.md | head -5`\nExpected: OK', ''],
+  ['Run: `node --check a.js`\nExpected: No output', 'node --check a.js'],
   ['```bash\nmake a\n```\n\nExpected: all pass', 'make a'],
   ['Run: `cd /home/me/app && make`\nExpected: PASS', ''],
   ['Run: `make && git commit -am x`\nExpected: PASS', ''],
@@ -96,4 +103,23 @@ test.each([
   ['**Verification command:** `make a` (in `web/`)', ''],
 ])('%j is verified by %j', (text, command) => {
   expect(readPlan(`### Task 1: One\n\n${text}\n`, 'plan.md').tasks[0].verify).toBe(command);
+});
+
+test('a file that a step creates counts, though the list leaves it out', () => {
+  const steps = [
+    'Implement `lib/loan.js`',
+    'Update test/loan.js',
+    'Add a case like `lib/fee.js`',
+    'Read `lib/rate.js`',
+  ];
+  const text = steps.map((step, index) => `- [ ] **Step ${index + 1}: ${step}**`).join('\n\n');
+  const filesOf = (list) => readPlan(`### Task 1: One\n\n${list}\n\n${text}\n`, 'plan.md').tasks[0].files;
+  expect(filesOf('**Files:**\n- Test: `api/test/loan.js`')).toEqual(['api/test/loan.js', 'lib/loan.js']);
+  expect(filesOf('')).toEqual([]);
+});
+
+test('a version file is a path, and closing criteria are no forgotten tasks', () => {
+  const text =
+    '## Phase 1: Setup\n\n- [ ] T001 Pin Ruby in `.ruby-version`\n\n## Acceptance Criteria\n\n- [ ] It boots\n';
+  expect(readPlan(text, 'tasks.md')).toMatchObject({ tasks: [{ files: ['.ruby-version'] }], problems: [] });
 });
