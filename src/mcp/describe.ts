@@ -1,4 +1,6 @@
-import { cost } from '../program/measures.ts';
+import { cost, dollars, elapsed } from '../program/measures.ts';
+import { statusWords } from '../program/wording.ts';
+import type { TimelineStep } from '../runs/timeline.ts';
 import type { GateView, RunView } from '../runs/view.ts';
 import { excerpt, named, type Lines } from './text.ts';
 
@@ -11,13 +13,20 @@ export const listed = (names: string[]) =>
   names.slice(0, MAX_LISTED).map(named).join(', ') +
   (names.length > MAX_LISTED ? ` and ${names.length - MAX_LISTED} more` : '');
 
-export function headline(view: RunView) {
-  const { id, pipeline, project, status, halting, waivers } = view;
-  const state = halting ? `${status}, to be ${halting}` : waivers.length > 0 ? `${status}, with waivers` : status;
-  return `Run ${id} (${named(pipeline)} in ${named(project)}): ${state}; ${cost(view)}.`;
+export const headline = (view: RunView) =>
+  `Run ${view.id} (${named(view.pipeline)} in ${named(view.project)}): ${statusWords(view)}; ${cost(view)}.`;
+
+export function stepLine({ id, status, outcome, startedAt, endedAt = Date.now(), costUsd, attempts }: TimelineStep) {
+  const parts = [
+    outcome ?? status,
+    elapsed(endedAt - startedAt),
+    costUsd > 0 && dollars(costUsd),
+    attempts > 1 && `attempt ${attempts}`,
+  ];
+  return `${named(id)}: ${parts.filter(Boolean).join(', ')}`;
 }
 
-export const whoseGate = ({ forAgent }: GateView) =>
+const whoseGate = ({ forAgent }: GateView) =>
   forAgent
     ? 'It is an agent gate: you decide.'
     : 'It is a human gate: show it to the person, and pass on only the answer that they give.';

@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
+import { UsageError } from '../program/errors.ts';
 
 /** Claude Code warns of a result past 10,000 tokens. */
 export const MAX_RESULT = 24_000;
@@ -43,6 +44,7 @@ export function excerpt(text: string, limit: number, more: string): string {
 
 /** Quotes as much as fits of a text that starts at `offset`, and says how to read on. */
 export function page(text: string, offset: number): Lines {
+  if (offset > 0 && text === '') throw new UsageError(`There is nothing at offset ${offset}.`);
   const part = fitting(text, MAX_QUOTED);
   return [quote(part), part.length < text.length && `There is more. Call again with offset ${offset + part.length}.`];
 }

@@ -1,6 +1,7 @@
 import { dollars, elapsed } from '../program/measures.ts';
 import { namesIn } from '../program/state.ts';
 import { isLive } from '../program/summary.ts';
+import { counted } from '../program/wording.ts';
 import { itemOf } from '../runs/item-titles.ts';
 import type { LiveRun } from '../runs/live-run.ts';
 import type { TimelineStep } from '../runs/timeline.ts';
@@ -81,7 +82,7 @@ function detailsOf(row: TreeRow, doing: string | undefined, now: number): Line {
   const words = [
     step.status === 'stopped' ? 'stopped' : step.outcome,
     step.answeredBy && `by ${step.answeredBy}`,
-    step.status === 'failed' && step.findings && `${step.findings} finding${step.findings > 1 ? 's' : ''}`,
+    step.status === 'failed' && step.findings && counted(step.findings, 'finding'),
   ];
   return [...lead, span(words.filter(Boolean).join(', '), step.status === 'failed' ? 'red' : 'dim')];
 }

@@ -1,10 +1,9 @@
 import { cost, elapsed } from '../program/measures.ts';
 import { isLive } from '../program/summary.ts';
+import { roundsOf, statusWords } from '../program/wording.ts';
 import type { LiveRun } from '../runs/live-run.ts';
 import { since } from './draw-tree.ts';
-import { statusWords } from './marks.ts';
 import { dim, gap, mark, span, spread, type Line } from './text.ts';
-import { roundsOf } from './tree.ts';
 
 /** What the run is, how it stands, and what it has used. */
 export function drawHeading({ view, timeline }: LiveRun, columns: number, scope?: string): Line[] {

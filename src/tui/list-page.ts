@@ -1,10 +1,10 @@
 import { cost } from '../program/measures.ts';
+import { counted, FIRST, inOrder, placeOf } from '../program/wording.ts';
 import type { RunView } from '../runs/view.ts';
 import { watchRuns } from '../runs/watch-runs.ts';
 import type { Desk } from './desk.ts';
 import type { Page } from './display.ts';
 import { pointer, since, windowOn } from './draw-tree.ts';
-import { FIRST, inOrder, placeOf } from './marks.ts';
 import { distanceOf } from './pager.ts';
 import { cell, dim, filled, gap, hintLine, mark, rule, span, type Hint, type Line, type Size } from './text.ts';
 
@@ -46,7 +46,7 @@ export function openListPage(
       return count ? [gap(2), mark(status, `${count} ${status}`)] : [];
     });
     return [
-      [span(` ${runs.length} run${runs.length === 1 ? '' : 's'}`, 'bold'), ...counts],
+      [span(` ${counted(runs.length, 'run')}`, 'bold'), ...counts],
       rule(columns, [], position ? [dim(position)] : []),
       ...filled(runs.length > 0 ? lines : [[dim(' No runs yet. Try: gatewalk demo')]], height),
       ...foot,

@@ -1,8 +1,9 @@
-// How the dashboard and the plain lines both speak of runs. Every command loads this, so it imports only types.
+// Every command loads this, so it imports nothing heavy.
 import type { StageStatus } from '../program/state.ts';
 import type { RunStatus } from '../program/summary.ts';
 import type { FeedEvent } from '../runs/feed.ts';
-import type { RunView } from '../runs/view.ts';
+
+export { inOrder, placeOf, statusWords } from '../program/wording.ts';
 
 type Colour = 'green' | 'red' | 'yellow' | 'cyan' | 'dim';
 
@@ -24,17 +25,3 @@ export const MARKS: Record<StageStatus | RunStatus | FeedEvent['type'], [string,
   skipped: ['-', 'dim'],
   closed: ['■', 'dim'],
 };
-
-export const statusWords = ({ status, halting, waivers }: RunView) =>
-  halting ? `${status}, to be ${halting}` : waivers.length > 0 ? `${status}, with waivers` : status;
-
-/** The step that a run is at, or stopped at. */
-export const placeOf = ({ status, gates, steps, reason }: RunView) =>
-  status === 'passed' ? '' : ((gates[0] ?? steps[0])?.id ?? reason?.step ?? '');
-
-export const FIRST: RunStatus[] = ['waiting', 'running', 'paused'];
-const rankOf = ({ status }: RunView) => (FIRST.includes(status) ? FIRST.indexOf(status) : FIRST.length);
-
-/** Those that need someone come first, and then the newest. */
-export const inOrder = (runs: Iterable<RunView>) =>
-  [...runs].sort((a, b) => rankOf(a) - rankOf(b) || Date.parse(b.createdAt) - Date.parse(a.createdAt));

@@ -1,5 +1,7 @@
+import { groupBy } from '../program/group-by.ts';
 import { namesIn, type StageStatus, type StepId } from '../program/state.ts';
 import { isLive } from '../program/summary.ts';
+import { roundsOf } from '../program/wording.ts';
 import { stageAt, type ListedStage } from '../runs/listed-stages.ts';
 import { itemOf } from '../runs/item-titles.ts';
 import type { LiveRun } from '../runs/live-run.ts';
@@ -26,16 +28,6 @@ export interface TreeRow {
 }
 
 type Live = RunView['steps'][number] & { isGate?: boolean };
-
-export const roundsOf = ({ loops }: RunView, test: (list: StepId) => boolean) =>
-  loops.filter(({ list }) => test(list)).map(({ name, used, max }) => `${name} ${used}/${max}`);
-
-function groupBy<T>(values: T[], keysOf: (value: T) => Iterable<string>) {
-  const groups = new Map<string, T[]>();
-  for (const value of values)
-    for (const key of keysOf(value)) if (!groups.get(key)?.push(value)) groups.set(key, [value]);
-  return groups;
-}
 
 const known = new WeakMap<object, { outline: ListedStage[]; owners: string[] }>();
 

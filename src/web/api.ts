@@ -13,16 +13,13 @@ import { runStats } from '../runs/stats.ts';
 import { steerRun } from '../runs/steer.ts';
 import { findStep, readLogPage, stepDetail } from '../runs/step-detail.ts';
 import { openTimeline } from '../runs/timeline.ts';
-import { VERSION } from '../runs/version.ts';
 import { listRuns, viewRun } from '../runs/view.ts';
-
 import { bodyOf, findRun, queryOf } from './requests.ts';
 
 const MAX_BODY_BYTES = 2 ** 20;
 const MAX_FILES = 3000;
 
 export interface About {
-  version: string;
   temporalUi: string | null;
 }
 
@@ -42,9 +39,7 @@ const statsFilter = z.object({ pipeline: text, project: text, since: text, scrip
 export function createApi(session: Session) {
   const api = new Hono();
   api.use(bodyLimit({ maxSize: MAX_BODY_BYTES, onError: (c) => c.json({ error: 'The body is over 1 MB.' }, 413) }));
-  api.get('/about', async (c) =>
-    c.json({ version: VERSION, temporalUi: (await engineStatus(session)).temporalUi } satisfies About),
-  );
+  api.get('/about', async (c) => c.json({ temporalUi: (await engineStatus(session)).temporalUi } satisfies About));
 
   api.get('/runs', async (c) => c.json(await listRuns(session)));
   api.get('/stats', async (c) => c.json(await runStats(session, queryOf(c, statsFilter))));

@@ -1,4 +1,5 @@
 import { EventEmitter, once } from 'node:events';
+import { placeOf, statusWords } from '../program/wording.ts';
 import type { Session } from '../runs/session.ts';
 import type { GateView, RunView } from '../runs/view.ts';
 import { watchRuns } from '../runs/watch-runs.ts';
@@ -12,10 +13,9 @@ export type RunRow = Pick<
   RunView,
   'id' | 'pipeline' | 'project' | 'title' | 'status' | 'createdAt' | 'runtime' | 'costUsd' | 'costComplete'
 > & {
-  /** The step that it is at, or stopped at. */
-  at?: string;
+  statusWords: string;
+  place: string;
   problem?: string;
-  isWaived: boolean;
   gates: Pick<GateView, 'id' | 'prompt' | 'forAgent'>[];
 };
 
@@ -26,8 +26,7 @@ export interface BoardNews {
 }
 
 function rowOf(view: RunView): RunRow {
-  const { id, pipeline, project, title, status, createdAt, runtime, costUsd, costComplete, gates, steps, reason } =
-    view;
+  const { id, pipeline, project, title, status, createdAt, runtime, costUsd, costComplete, gates, reason } = view;
   return {
     id,
     pipeline,
@@ -38,9 +37,9 @@ function rowOf(view: RunView): RunRow {
     runtime,
     costUsd,
     costComplete,
-    at: status === 'passed' ? undefined : (gates[0]?.id ?? steps[0]?.id ?? reason?.step),
+    statusWords: statusWords(view),
+    place: placeOf(view),
     problem: reason?.message.slice(0, MAX_WORDS),
-    isWaived: view.waivers.length > 0,
     gates: gates.map((gate) => ({ id: gate.id, prompt: gate.prompt.slice(0, MAX_WORDS), forAgent: gate.forAgent })),
   };
 }

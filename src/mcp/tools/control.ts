@@ -8,6 +8,9 @@ import { describeRun } from '../describe.ts';
 import { quote } from '../text.ts';
 import { CHANGES, optionalText, RELEASES_WORK, run_id, tool } from '../tool.ts';
 
+const budget = (meaning: string) =>
+  z.number().positive().optional().describe(`${meaning} Give it only if the person has.`);
+
 // Neither of the two takes `headless`, which would let a model approve a person's gates in advance.
 // They load the compiler, which a connection that only watches never needs.
 
@@ -26,11 +29,7 @@ export const start = tool({
     project: optionalText("The project's name. Default: its folder's."),
     artifact_dir: optionalText('Where artifacts go.'),
     workspace: z.enum(['in_place', 'worktree']).optional().describe("In place of the pipeline's own."),
-    budget_usd: z
-      .number()
-      .positive()
-      .optional()
-      .describe('The most that it may spend before it asks. Give it only if the person has.'),
+    budget_usd: budget('The most that it may spend before it asks.'),
     scenario: optionalText('A file that scripts the agents, so that no model is called.'),
   },
   async run({ task, variables, project_dir, artifact_dir, budget_usd, ...request }, { session, sessionId }) {
@@ -64,11 +63,7 @@ export const resume = tool({
     from: optionalText('A stage to go back to. In a worktree, the files go back too.'),
     frozen: z.boolean().optional().describe('Use the pipeline as it was, though its files changed.'),
     reload: z.boolean().optional().describe("Use the pipeline's files as they are now."),
-    budget_usd: z
-      .number()
-      .positive()
-      .optional()
-      .describe('A new total for the whole run. Give it only if the person has.'),
+    budget_usd: budget('A new total for the whole run.'),
   },
   async run({ run_id: prefix, budget_usd: budgetUsd, ...options }, { session, adopted }) {
     if (options.frozen && options.reload) throw new GatewalkError('Give "frozen" or "reload", and not both.');

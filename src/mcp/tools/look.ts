@@ -1,12 +1,11 @@
-import { resolve } from 'node:path';
 import { realpath } from 'node:fs/promises';
+import { resolve } from 'node:path';
 import * as z from 'zod';
-import { dollars, elapsed } from '../../program/measures.ts';
-import { isLive } from '../../program/summary.ts';
+import { inOrder } from '../../program/wording.ts';
 import { ANY_RUN, selectRun } from '../../runs/select.ts';
-import { openTimeline, type TimelineStep } from '../../runs/timeline.ts';
+import { openTimeline } from '../../runs/timeline.ts';
 import { listRuns, viewRun, watchRun, type RunView } from '../../runs/view.ts';
-import { describeRun, headline, listed } from '../describe.ts';
+import { describeRun, headline, listed, stepLine } from '../describe.ts';
 import { named, quote } from '../text.ts';
 import { optionalText, owns, READS, run_id, tool } from '../tool.ts';
 
@@ -24,11 +23,9 @@ export const sessionIdTool = tool({
   run: (_, { sessionId }) => [sessionId],
 });
 
-const rank = ({ status }: RunView) => (isLive(status) ? 0 : status === 'paused' ? 1 : 2);
-
 export const runs = tool({
   name: 'runs',
-  description: 'Lists runs: those under way, then the paused, then the rest, each newest first.',
+  description: 'Lists runs: the waiting, the running, the paused and then the rest, each newest first.',
   annotations: READS,
   input: {
     project: optionalText('Only runs of the project with this name.'),
@@ -48,8 +45,7 @@ export const runs = tool({
       (!dir || view.projectDir === dir) &&
       (!session_only || owns(call, view));
     const views = (await listRuns(call.session, (each) => each === (status ?? each))).filter(fits);
-    const rows = views
-      .sort((a, b) => rank(a) - rank(b))
+    const rows = inOrder(views)
       .slice(0, MAX_RUNS)
       .map((view) => [
         `${headline(view)} Started ${view.createdAt}.${view.gates.length > 0 ? ` Open: ${listed(view.gates.map(({ id }) => id))}` : ''}`,
@@ -62,16 +58,6 @@ export const runs = tool({
     ];
   },
 });
-
-export function stepLine({ id, status, outcome, startedAt, endedAt = Date.now(), costUsd, attempts }: TimelineStep) {
-  const parts = [
-    outcome ?? status,
-    elapsed(endedAt - startedAt),
-    costUsd > 0 && dollars(costUsd),
-    attempts > 1 && `attempt ${attempts}`,
-  ];
-  return `${named(id)}: ${parts.filter(Boolean).join(', ')}`;
-}
 
 export const status = tool({
   name: 'status',
@@ -100,14 +86,13 @@ export const wait = tool({
   annotations: READS,
   input: { run_id, timeout_seconds: z.number().positive().max(LONGEST_WAIT_SECONDS).default(45) },
   async run(args, call) {
-    const done = new AbortController();
-    call.signal.addEventListener('abort', () => done.abort(), { signal: done.signal });
-    if (call.signal.aborted) done.abort();
-    const timer = setTimeout(() => done.abort(), args.timeout_seconds * 1000);
+    // Not `AbortSignal.timeout`: Node 20 may collect one that only `any` refers to.
+    const timeUp = new AbortController();
+    const timer = setTimeout(() => timeUp.abort(), args.timeout_seconds * 1000);
     try {
       const id = await selectRun(call.session, args.run_id, ANY_RUN);
       let last: RunView | undefined;
-      for await (last of watchRun(call.session, id, done.signal)) {
+      for await (last of watchRun(call.session, id, AbortSignal.any([call.signal, timeUp.signal]))) {
         if (last.status !== 'running') return describeRun(last);
         call.progress(`Working: ${listed(last.steps.map((step) => step.id)) || 'between steps'}`);
       }
@@ -115,7 +100,6 @@ export const wait = tool({
       return [last.status === 'running' && 'The time is up, and the run is still working.', describeRun(last)];
     } finally {
       clearTimeout(timer);
-      done.abort();
     }
   },
 });

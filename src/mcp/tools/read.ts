@@ -5,9 +5,9 @@ import { changesOf, type Change } from '../../runs/diff.ts';
 import { findArtifact } from '../../runs/find-artifact.ts';
 import { tailLogs } from '../../runs/log-tail.ts';
 import { ANY_RUN, selectRun } from '../../runs/select.ts';
+import { stepLine } from '../describe.ts';
 import { joined, MAX_QUOTED, named, page, quote } from '../text.ts';
 import { offset, optionalText, READS, run_id, stage, tool } from '../tool.ts';
-import { stepLine } from './look.ts';
 
 const MAX_LOG_LINES = 1000;
 const MAX_LOG_LINE = 500;
@@ -34,11 +34,6 @@ export const logs = tool({
   },
 });
 
-function pageFrom(text: string, from: number) {
-  if (from > 0 && text === '') throw new UsageError(`There is nothing at offset ${from}.`);
-  return page(text, from);
-}
-
 export const artifacts = tool({
   name: 'artifacts',
   description: "Lists a run's artifacts, such as plans and reviews, or reads one.",
@@ -52,14 +47,14 @@ export const artifacts = tool({
     const id = await selectRun(session, args.run_id, ANY_RUN);
     if (read === undefined) {
       const list = (await listArtifacts(session, id)).map(({ path, bytes }) => `${path}  ${bytes} bytes`).join('\n');
-      return list ? [`The artifacts of run ${id}:`, pageFrom(list.slice(from), from)] : [`Run ${id} has no artifacts.`];
+      return list ? [`The artifacts of run ${id}:`, page(list.slice(from), from)] : [`Run ${id} has no artifacts.`];
     }
     const { path, bytes, text, isCut } = await readArtifact(session, id, await findArtifact(session, id, read));
     const heading = `${named(path)}, ${bytes} bytes`;
     if (text.includes('\0')) return [`${heading}, is not text.`];
     return [
       `${heading}${isCut ? ', of which only the first MiB can be read here' : ''}:`,
-      pageFrom(text.slice(from), from),
+      page(text.slice(from), from),
     ];
   },
 });
@@ -85,6 +80,6 @@ export const diff = tool({
       toSkip = Math.max(0, toSkip - part.length);
       if (text.length > MAX_QUOTED) break;
     }
-    return text || args.offset > 0 ? pageFrom(text, args.offset) : ['No changes.'];
+    return text || args.offset > 0 ? page(text, args.offset) : ['No changes.'];
   },
 });

@@ -1,6 +1,6 @@
 // What the ids of a timeline's steps say about the stages of a run.
-import { ITEM_STAGES } from '../../program/program.ts';
-import { namesIn } from '../../program/state.ts';
+import { groupBy } from '../../program/group-by.ts';
+import { namesIn, shortId } from '../../program/state.ts';
 import type { Outline, OutlineStage } from '../../runs/outline.ts';
 import type { TimelineStep } from '../../runs/timeline.ts';
 import { runPath } from './router.tsx';
@@ -11,15 +11,7 @@ export const stepPath = (run: string, { id, kind }: Pick<TimelineStep, 'id' | 'k
 const within = (stages: OutlineStage[]): OutlineStage[] => stages.flatMap((stage) => [stage, ...within(stage.stages)]);
 export const allStages = ({ stages, post }: Outline) => within([...stages, ...post]);
 
-function grouped(steps: TimelineStep[], keysOf: (id: string) => string[]) {
-  const groups = new Map<string, TimelineStep[]>();
-  for (const step of steps)
-    for (const key of keysOf(step.id)) if (!groups.get(key)?.push(step)) groups.set(key, [step]);
-  return groups;
-}
-
-/** An item's own worktree is no stage of the user's. */
-const stagesAlong = (id: string) => namesIn(id).filter((name) => name !== ITEM_STAGES.work);
+const stagesAlong = (id: string) => namesIn(shortId(id));
 
 const withoutRounds = (id: string) => id.replace(/#\d+/g, '');
 
@@ -28,11 +20,11 @@ export const pathOf = (id: string) => stagesAlong(id).join('/');
 
 /** By path. Each step counts for its own stage, and for those around it. */
 export const byStage = (steps: TimelineStep[]) =>
-  grouped(steps, (id) => stagesAlong(id).map((_, depth, names) => names.slice(0, depth + 1).join('/')));
+  groupBy(steps, ({ id }) => stagesAlong(id).map((_, depth, names) => names.slice(0, depth + 1).join('/')));
 
 /** The steps of a for-each by the id of their item, such as `tasks#1[3]`. */
 export const byItem = ({ path }: OutlineStage, steps: TimelineStep[]) =>
-  grouped(steps, (id) => {
+  groupBy(steps, ({ id }) => {
     const ids = id.split('/').map((_, depth, parts) => parts.slice(0, depth + 1).join('/'));
     return ids.filter((each) => each.endsWith(']') && pathOf(each) === path);
   });

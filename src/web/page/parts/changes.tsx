@@ -1,11 +1,12 @@
 import { useMemo } from 'react';
+import { counted } from '../../../program/wording.ts';
 import type { ChangedFile } from '../../../runs/diff.ts';
 import type { ChangeListing } from '../../api.ts';
 import { useApi } from '../api.ts';
 import { Fold } from './fold.tsx';
 import { Patch } from './patch.tsx';
 import { Card, Loaded, Note } from './states.tsx';
-import { counted, LINE_HEIGHT, unmasked } from './text.tsx';
+import { LINE_HEIGHT, unmasked } from './text.tsx';
 import { Near } from './windowed.tsx';
 
 const HEADER_HEIGHT = 38;
@@ -57,7 +58,7 @@ function Files({ run, listing }: { run: string; listing: ChangeListing }) {
     () => (
       <>
         {leftOut > 0 && (
-          <p className="notice waiting">{`${counted(leftOut, 'more file')} are not listed. See them all with: gatewalk diff ${run}`}</p>
+          <p className="notice waiting">{`Not listed: ${counted(leftOut, 'more file')}. See them all with: gatewalk diff ${run}`}</p>
         )}
         {files.map((file, index) => (
           <Near key={file.path} height={HEADER_HEIGHT + heightOf(file)} isEager={index === 0}>

@@ -1,9 +1,8 @@
 import { elapsed } from '../../../program/measures.ts';
-
+import type { GateText } from '../../../program/specs.ts';
 import type { Outline } from '../../../runs/outline.ts';
 import type { StepDetail } from '../../../runs/step-detail.ts';
 import type { TimelineStep } from '../../../runs/timeline.ts';
-import type { GateText } from '../../../program/specs.ts';
 import { useApi } from '../api.ts';
 import type { LiveRun } from '../live.ts';
 import { Artifact } from '../parts/artifact.tsx';

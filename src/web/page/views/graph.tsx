@@ -1,5 +1,4 @@
 import { createContext, use, useMemo, useState } from 'react';
-
 import type { Outline, OutlineRoute, OutlineStage } from '../../../runs/outline.ts';
 import type { TimelineStep } from '../../../runs/timeline.ts';
 import type { RunView } from '../../../runs/view.ts';
@@ -145,7 +144,6 @@ function Stage({ stage, list }: { stage: OutlineStage; list?: string }) {
 
 function Route({ route: { outcome, goto, loop }, list }: { route: OutlineRoute; list?: string }) {
   const { loops } = use(RunFacts).view;
-
   // Of a for-each's items, the one that has used most.
   const used = Math.max(
     0,

@@ -1,7 +1,7 @@
+import { counted } from '../../../program/wording.ts';
 import type { RunRow } from '../../board.ts';
 import { Card, Empty } from '../parts/states.tsx';
 import { Mark } from '../parts/status.tsx';
-import { counted } from '../parts/text.tsx';
 import { Ago } from '../parts/time.tsx';
 import { Windowed } from '../parts/windowed.tsx';
 import { Link, runPath } from '../router.tsx';

@@ -1,3 +1,4 @@
+import { roundsOf } from '../../../program/wording.ts';
 import type { OutlineStage } from '../../../runs/outline.ts';
 import type { TimelineStep } from '../../../runs/timeline.ts';
 import type { RunView } from '../../../runs/view.ts';
@@ -15,7 +16,7 @@ export function Items({ view, stage, steps }: { view: RunView; stage: OutlineSta
         chunk.map(([id, own]) => {
           const stages = byStage(own);
           const latest = foremost(own);
-          const loops = view.loops.filter(({ list }) => list.startsWith(id));
+          const loops = roundsOf(view, (list) => list.startsWith(id));
           return (
             latest && (
               <Link key={id} to={stepPath(view.id, latest)} className="line item" title={id}>
@@ -27,11 +28,7 @@ export function Items({ view, stage, steps }: { view: RunView; stage: OutlineSta
                     </span>
                   ))}
                 </span>
-                <small className="grow">
-                  {[latest.id.split('/').at(-1), ...loops.map(({ name, used, max }) => `${name} ${used}/${max}`)].join(
-                    ', ',
-                  )}
-                </small>
+                <small className="grow">{[latest.id.split('/').at(-1), ...loops].join(', ')}</small>
               </Link>
             )
           );

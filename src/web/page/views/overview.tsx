@@ -1,4 +1,5 @@
 import { Fragment } from 'react';
+import { figure } from '../../../program/wording.ts';
 import type { Outline } from '../../../runs/outline.ts';
 import type { RunView } from '../../../runs/view.ts';
 import type { Fetched } from '../api.ts';
@@ -29,7 +30,7 @@ export function Overview({ run, outline }: { run: LiveRun; outline: Fetched<Outl
               {isCommand(stage, run.steps) ? <Plain text={text} /> : <Markdown text={text} />}
             </Card>
           ))}
-          {view.status === 'running' || tails.length > 0 ? (
+          {(view.status === 'running' || tails.length > 0) && (
             <Card title="Working now">
               {tails.length === 0 && <Note>No step is working at this moment.</Note>}
               {tails.map(({ step, lines }) => (
@@ -41,7 +42,7 @@ export function Overview({ run, outline }: { run: LiveRun; outline: Fetched<Outl
                 </div>
               ))}
             </Card>
-          ) : null}
+          )}
           <Timeline run={run} />
           {events.length > 0 && (
             <Card title="Decisions and events">
@@ -113,7 +114,7 @@ function Notices({ view }: { view: RunView }) {
 }
 
 function Details({ view: { workspace, branch, artifactDir, tokens, runtime } }: { view: RunView }) {
-  const used = `${tokens.input.toLocaleString('en')} in, ${tokens.output.toLocaleString('en')} out`;
+  const used = `${figure(tokens.input)} in, ${figure(tokens.output)} out`;
   const facts = { Workspace: workspace, Branch: branch, Artifacts: artifactDir, Runtime: runtime, Tokens: used };
   return (
     <Card title="Details">

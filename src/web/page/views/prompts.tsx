@@ -1,4 +1,5 @@
 import { useState } from 'react';
+import { counted } from '../../../program/wording.ts';
 import type { AgentPreview, Outline } from '../../../runs/outline.ts';
 import type { StepDetail } from '../../../runs/step-detail.ts';
 import { useApi } from '../api.ts';
@@ -6,7 +7,7 @@ import type { LiveRun } from '../live.ts';
 import { Fold } from '../parts/fold.tsx';
 import { Menu } from '../parts/menu.tsx';
 import { Card, Empty, Loaded, Note } from '../parts/states.tsx';
-import { counted, Plain } from '../parts/text.tsx';
+import { Plain } from '../parts/text.tsx';
 import { runPath } from '../router.tsx';
 import { allStages } from '../steps.ts';
 

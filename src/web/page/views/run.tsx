@@ -1,4 +1,6 @@
 import { cost } from '../../../program/measures.ts';
+import { shortId } from '../../../program/state.ts';
+import { statusWords } from '../../../program/wording.ts';
 import type { Outline } from '../../../runs/outline.ts';
 import type { About } from '../../api.ts';
 import { useApi, type Fetched } from '../api.ts';
@@ -8,6 +10,7 @@ import { Empty, Loaded } from '../parts/states.tsx';
 import { Badge } from '../parts/status.tsx';
 import { Ago } from '../parts/time.tsx';
 import { Link, runPath } from '../router.tsx';
+import { stepPath } from '../steps.ts';
 import { Artifacts } from './artifacts.tsx';
 import { Controls } from './controls.tsx';
 import { Gate } from './gate.tsx';
@@ -18,20 +21,21 @@ import { Step } from './step.tsx';
 const TABS = { '': 'Overview', changes: 'Changes', artifacts: 'Artifacts', prompts: 'Prompts' };
 
 export function Run({ run, path: [tab = '', name] }: { run: LiveRun; path: string[] }) {
-  const { view, events } = run;
-  const { id, status, halting, waivers, gates } = view;
+  const { view, steps, events } = run;
+  const { id, status, gates } = view;
   const { temporalUi } = useApi<About>('/about').data ?? {};
   // Only a resume can bring another program.
   const resumes = events.filter(({ type }) => type === 'resumed').length;
   const outline = useApi<Outline>(`/runs/${id}/outline`, {}, resumes);
-  const state = halting ? `${status}, to be ${halting}` : waivers.length > 0 ? `${status}, with waivers` : status;
+  const step = steps.find((each) => each.id === name);
+  const extra = step ?? (gates.length === 1 ? steps.find((each) => each.id === gates[0]?.id) : undefined);
   return (
     <>
       <header className="run-head">
         <div className="grow">
           <h1>{view.title ?? view.pipeline}</h1>
           <p className="meta">
-            <Badge status={status} words={state} />
+            <Badge status={status} words={statusWords(view)} />
             <span>
               {view.pipeline} in {view.project}
             </span>
@@ -55,23 +59,16 @@ export function Run({ run, path: [tab = '', name] }: { run: LiveRun; path: strin
             {words}
           </Link>
         ))}
-        {(tab === 'gates' || tab === 'steps' || gates.length === 1) && (
-          <Extra
-            id={id}
-            {...(name && !(tab in TABS) ? { tab, name, isCurrent: true } : { tab: 'gates', name: gates[0]?.id ?? '' })}
-          />
+        {extra && (
+          <Link to={stepPath(id, extra)} aria-current={extra === step ? 'page' : undefined}>
+            {extra.kind === 'gate' ? 'Gate' : 'Step'} <code>{shortId(extra.id)}</code>
+          </Link>
         )}
       </nav>
       <Tab key={tab in TABS ? tab : `${tab}/${name}`} run={run} tab={tab} name={name} outline={outline} />
     </>
   );
 }
-
-const Extra = ({ id, tab, name, isCurrent }: { id: string; tab: string; name: string; isCurrent?: boolean }) => (
-  <Link to={runPath(id, tab, name)} aria-current={isCurrent ? 'page' : undefined}>
-    {tab === 'gates' ? 'Gate' : 'Step'} <code>{name}</code>
-  </Link>
-);
 
 function Tab({ run, tab, name, outline }: { run: LiveRun; tab: string; name?: string; outline: Fetched<Outline> }) {
   const ended = run.steps.filter(({ endedAt }) => endedAt).length;

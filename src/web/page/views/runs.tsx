@@ -1,10 +1,10 @@
 import { useState } from 'react';
 import { cost } from '../../../program/measures.ts';
+import { counted } from '../../../program/wording.ts';
 import type { RunRow } from '../../board.ts';
 import { Choice } from '../parts/choice.tsx';
 import { Empty } from '../parts/states.tsx';
 import { Badge, Mark } from '../parts/status.tsx';
-import { counted } from '../parts/text.tsx';
 import { Ago } from '../parts/time.tsx';
 import { Windowed } from '../parts/windowed.tsx';
 import { Link, runPath } from '../router.tsx';
@@ -26,11 +26,11 @@ export const RunList = ({ rows }: { rows: RunRow[] }) => (
           <span className="grow">
             <strong>{run.title ?? run.pipeline}</strong>
             <small>
-              {[`${run.pipeline} in ${run.project}`, run.id, run.at, run.problem].filter(Boolean).join(' · ')}
+              {[`${run.pipeline} in ${run.project}`, run.id, run.place, run.problem].filter(Boolean).join(' · ')}
             </small>
           </span>
           <span className="wide-only">
-            <Badge status={run.status} words={run.isWaived ? `${run.status}, with waivers` : run.status} />
+            <Badge status={run.status} words={run.statusWords} />
           </span>
           <span className="end">
             {cost(run)}

@@ -1,12 +1,12 @@
 import { useState } from 'react';
 import { cost, dollars, elapsed } from '../../../program/measures.ts';
+import { counted, figure } from '../../../program/wording.ts';
 import type { Cost, Stats } from '../../../runs/stats.ts';
 import type { RunRow } from '../../board.ts';
 import { useApi } from '../api.ts';
 import { Bars, Columns } from '../parts/charts.tsx';
 import { Choice } from '../parts/choice.tsx';
 import { Empty, Loaded, Note } from '../parts/states.tsx';
-import { counted } from '../parts/text.tsx';
 
 const DAY_MS = 86_400_000;
 const MOST_DAYS = 60;
@@ -73,8 +73,13 @@ function Figures({ stats: { total, pipelines, days, stages, checkpoints, models,
   const note = left.length > 0 && `Left out: ${left.join(' and ')}.`;
   if (total.runs === 0) return <Empty title="No run fits">{note || 'Figures appear once there are runs.'}</Empty>;
   const named = (pipeline: string, name: string) => (pipelines.length > 1 ? `${pipeline} / ${name}` : name);
+  const byStage = (part: string, measure: (stage: Stats['stages'][number]) => [number | null, string]) =>
+    stages.map((each) => {
+      const [value, words] = measure(each);
+      return { name: named(each.pipeline, each.stage), parts: { [part]: value ?? 0 }, words };
+    });
   const tiles = {
-    Runs: total.runs.toLocaleString('en'),
+    Runs: figure(total.runs),
     'Passed first time': percent(total.firstPassRate),
     Cost: spent(total),
     Working: elapsed(total.workingMs),
@@ -122,29 +127,11 @@ function Figures({ stats: { total, pipelines, days, stages, checkpoints, models,
             words: `${stopped} of ${decisions} stopped`,
           }))}
         />
-        <Bars
-          title="Cost by stage"
-          rows={stages.map((each) => ({
-            name: named(each.pipeline, each.stage),
-            parts: { cost: each.costUsd ?? 0 },
-            words: spent(each),
-          }))}
-        />
-        <Bars
-          title="Time by stage"
-          rows={stages.map((each) => ({
-            name: named(each.pipeline, each.stage),
-            parts: { time: each.workingMs },
-            words: elapsed(each.workingMs),
-          }))}
-        />
+        <Bars title="Cost by stage" rows={byStage('cost', (each) => [each.costUsd, spent(each)])} />
+        <Bars title="Time by stage" rows={byStage('time', ({ workingMs }) => [workingMs, elapsed(workingMs)])} />
         <Bars
           title="Mean rounds by stage"
-          rows={stages.map((each) => ({
-            name: named(each.pipeline, each.stage),
-            parts: { rounds: each.meanRounds ?? 0 },
-            words: each.meanRounds?.toFixed(2) ?? '–',
-          }))}
+          rows={byStage('rounds', ({ meanRounds }) => [meanRounds, meanRounds?.toFixed(2) ?? '–'])}
         />
         <Bars
           title="Cost by model"

@@ -1,9 +1,9 @@
 import { dollars, elapsed } from '../../../program/measures.ts';
 import { shortId } from '../../../program/state.ts';
+import { counted } from '../../../program/wording.ts';
 import type { LiveRun } from '../live.ts';
 import { Card, Note } from '../parts/states.tsx';
 import { Mark } from '../parts/status.tsx';
-import { counted } from '../parts/text.tsx';
 import { Answered, useNow } from '../parts/time.tsx';
 import { Windowed } from '../parts/windowed.tsx';
 import { Link } from '../router.tsx';
