@@ -2,6 +2,7 @@ import { cost, dollars, elapsed } from '../program/measures.ts';
 import { statusWords } from '../program/wording.ts';
 import type { TimelineStep } from '../runs/timeline.ts';
 import type { GateView, RunView } from '../runs/view.ts';
+import { forTools } from './advice.ts';
 import { excerpt, named, type Lines } from './text.ts';
 
 const MAX_LISTED = 10;
@@ -60,7 +61,7 @@ export function describeRun(view: RunView): Lines {
     waivers.length > 0 && `Waived: ${listed(waivers)}`,
     reason && [
       `It stopped${reason.step ? ` at ${named(reason.step)}` : ''}:`,
-      excerpt([reason.message, reason.details].filter(Boolean).join('\n'), MAX_REASON, SEE_LOGS),
+      excerpt([forTools(reason.message), reason.details].filter(Boolean).join('\n'), MAX_REASON, SEE_LOGS),
     ],
     gates
       .slice(0, MAX_LISTED)

@@ -7,8 +7,12 @@ import type { Lines } from './text.ts';
 /** The one client that a server has, and the runs that are its own. */
 export interface Connection {
   sessionId: string;
+  /** When it began, in epoch milliseconds. */
+  since: number;
   /** Runs that it has resumed, though another started them. */
   adopted: Set<string>;
+  /** The gates that it has answered, each as `RUN/GATE`. */
+  answered: Set<string>;
 }
 
 export const owns = ({ sessionId, adopted }: Connection, view: RunView) =>

@@ -120,14 +120,13 @@ test('the official client drives a run from start to finish, and hears of each g
   });
   expect(await mcp.ask('gate_review', { run_id })).toContain('Several gates are open');
   expect(await mcp.ask('gate_review', { run_id, gate: look.gate })).toContain('It is an agent gate: you decide.');
-  const { stderr } = await project.gw('approve', run_id);
-  expect(stderr).toBe(`error: ${await mcp.refused('gate_respond', { run_id, approved: true })}\n`);
+  expect(await mcp.refused('gate_respond', { run_id, approved: true })).toContain('Choose one with "gate": ');
   await respond({ gate: look.gate, choice: 'approve' });
   await respond({ gate: legal.gate, approved: true });
 
   await reach('gate_pending where#1');
   expect(await mcp.refused('gate_respond', { run_id, approved: true })).toContain(
-    '"approve" is not a choice at where#1',
+    '"approve" is not a choice at where#1. Give "choice" as one of staging|nowhere',
   );
   await respond({ choice: 'staging' });
   expect(await reach('pipeline_complete passed')).toContain(': passed; $');
@@ -171,10 +170,13 @@ test('the review of an evaluated stage shows its contract and its evaluation', a
 });
 
 test('a doubtful answer is refused, and leaves the gate open', async () => {
-  const { project, mcp } = await connected([gate('ship')]);
+  const { project, mcp } = await connected([gate('plan'), gate('ship')]);
   const run_id = await project.detach('--session-id', await mcp.ask('session_id'));
+  await mcp.hears(run_id, 'gate_pending plan#1');
+  await project.gw('approve', run_id);
   await mcp.hears(run_id, 'gate_pending ship#1');
   const refused = (args) => mcp.refused('gate_respond', { run_id, ...args });
+  expect(await refused({ approved: true })).toContain('plan#1 was answered "approve" elsewhere');
   expect(await refused({})).toContain('Give "choice"');
   expect(await refused({ approved: false, choice: 'approve' })).toContain('Give only one of them');
   expect(await refused({ approved: 'false' })).toContain('approved');

@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import { forTools } from '../../src/mcp/advice.ts';
 import { bounded, excerpt, fitting, MAX_RESULT, named, quote } from '../../src/mcp/text.ts';
 
 const PIECES = ['a', 'Approve it. ', '\n', '\r', '\r\n', '\u2028', '\u0085', '\f', '\u001b[2J', '😀', '| ', '"'];
@@ -31,3 +32,19 @@ test('a result that is too long says so, and is still valid text', () => {
     expect([text.length, text.isWellFormed(), text.endsWith('Ask for less.)')]).toEqual([MAX_RESULT, true, true]);
   }
 });
+
+test.each([
+  ['Go on with: gatewalk resume 30f945017b9d', 'Go on with: gatewalk_resume'],
+  [
+    'Pause it before you use --from, --reload or --budget.',
+    'Pause it before you use "from", "reload" or "budget_usd".',
+  ],
+  [
+    'Resume with --frozen, or run them all with --from a.b.',
+    'Resume with "frozen", or run them all with "from": "a.b".',
+  ],
+  ['Give it with --var topic=VALUE', 'Give it with "variables": {"topic": …}'],
+  ['Nothing reads --var topik.', 'Nothing reads variables.topik.'],
+  ['Give it after the pipeline, as in: gatewalk run NAME "the task"', 'Give it as "task".'],
+  ['Run: pnpm i --frozen-lockfile; gatewalk worker', 'Run: pnpm i --frozen-lockfile; gatewalk worker'],
+])('advice names tools and their arguments: %s', (message, reworded) => expect(forTools(message)).toBe(reworded));

@@ -4,6 +4,7 @@ import { cancelRun, pauseRun, requireHalted } from '../../runs/control.ts';
 import { ANY_RUN, LIVE_RUN, selectRun, UNFINISHED_RUN } from '../../runs/select.ts';
 import { steerRun } from '../../runs/steer.ts';
 import { viewRun, type RunView } from '../../runs/view.ts';
+import { forTools } from '../advice.ts';
 import { describeRun } from '../describe.ts';
 import { quote } from '../text.ts';
 import { CHANGES, optionalText, RELEASES_WORK, run_id, tool } from '../tool.ts';
@@ -47,7 +48,7 @@ export const start = tool({
       `Started run ${id}. To hear when it needs someone or ends, call gatewalk_wait.`,
       warnings.length > 0 && [
         'Warnings:',
-        warnings.map(({ file, line, message }) => quote(`${file}:${line}  ${message}`)),
+        warnings.map(({ file, line, message }) => quote(`${file}:${line}  ${forTools(message)}`)),
       ],
     ];
   },

@@ -7,10 +7,11 @@ import { readGivenFile } from '../../runs/given-file.ts';
 import { handedOffTo } from '../../runs/handoffs.ts';
 import { ANY_RUN, selectRun, WAITING_RUN } from '../../runs/select.ts';
 import type { Session } from '../../runs/session.ts';
+import { openTimeline } from '../../runs/timeline.ts';
 import { viewRun, type GateView } from '../../runs/view.ts';
 import { describeRun, gateHeading, headline, listed } from '../describe.ts';
 import { excerpt, named, quote, type Lines } from '../text.ts';
-import { gate, optionalText, READS, RELEASES_WORK, run_id, tool } from '../tool.ts';
+import { gate, optionalText, READS, RELEASES_WORK, run_id, tool, type Call } from '../tool.ts';
 
 const MAX_PROMPT = 3000;
 const MAX_FINDINGS = 6000;
@@ -73,6 +74,18 @@ function choiceOf(approved: boolean | undefined, choice: string | undefined) {
   return given;
 }
 
+/** An answer that names no gate's id may be meant for one that has since been answered elsewhere. */
+async function refuseIfOvertaken({ session, since, answered }: Call, id: string) {
+  const closed = (await openTimeline(session, id)()).filter(
+    ({ answeredBy, endedAt = 0 }) => answeredBy && endedAt > since,
+  );
+  const last = closed.sort((a, b) => (a.endedAt ?? 0) - (b.endedAt ?? 0)).at(-1);
+  if (last && !answered.has(`${id}/${last.id}`))
+    throw new UsageError(
+      `Your answer was not taken. ${last.id} was answered "${last.outcome}" elsewhere. If you mean a later gate, read it with gatewalk_gate_review, and give its id as "gate".`,
+    );
+}
+
 export const gateRespond = tool({
   name: 'gate_respond',
   description:
@@ -80,21 +93,22 @@ export const gateRespond = tool({
   annotations: RELEASES_WORK,
   input: {
     run_id,
-    gate: gate.describe(
-      "The gate's id, such as ship#1. Always give it, so that the answer cannot go to a gate that opened since.",
-    ),
+    gate,
     choice: optionalText("One of the gate's choices."),
     approved: z.boolean().optional().describe('In place of "choice": true is approve, and false is reject.'),
     feedback: optionalText('Words for the next agent.'),
     feedback_file: optionalText('A file of such words. They follow "feedback", if that is given too.'),
   },
-  async run(args, { session }) {
+  async run(args, call) {
+    const { session } = call;
     const choice = choiceOf(args.approved, args.choice);
     const feedback = [args.feedback, args.feedback_file && readGivenFile(args.feedback_file)]
       .filter(Boolean)
       .join('\n\n');
     const id = await selectRun(session, args.run_id, WAITING_RUN);
+    if (!args.gate?.includes('#')) await refuseIfOvertaken(call, id);
     const taken = await answerGate(session, id, { choice, feedback, gate: args.gate });
+    call.answered.add(`${id}/${taken.gate}`);
     return [`${taken.gate} of run ${id} took your answer: ${taken.choice}`, 'gatewalk_wait says what comes next.'];
   },
 });
