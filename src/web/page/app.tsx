@@ -53,7 +53,7 @@ function View({ path: [section, id, ...rest], live }: { path: string[]; live: Li
   if (live.connection === 'signed-out') {
     return (
       <Empty title="Open this page from your terminal" command="gatewalk ui">
-        Its link signs this browser in, until the engine next starts.
+        This command's link signs the browser in, until the engine next starts.
       </Empty>
     );
   }
