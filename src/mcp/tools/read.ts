@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { UsageError } from '../../program/errors.ts';
 import { listArtifacts, readArtifact } from '../../runs/artifacts.ts';
 import { changesOf, type Change } from '../../runs/diff.ts';
 import { findArtifact } from '../../runs/find-artifact.ts';
