@@ -2,7 +2,7 @@
 const REWORDINGS: [RegExp, string][] = [
   [/Use: gatewalk answer \w+ /g, 'Give "choice" as one of '],
   [/after the pipeline, as in: gatewalk run NAME "the task"/g, 'as "task".'],
-  [/gatewalk run ([\w-]+) "the task"/g, 'gatewalk_start, with the pipeline "$1"'],
+  [/gatewalk run ([a-z][\w-]*)(?: "the task")?/g, 'gatewalk_start, with the pipeline "$1"'],
   [/\bgatewalk (runs|status|logs|diff|pause|resume|cancel)\b(?: [\da-f]{12}\b)?/g, 'gatewalk_$1'],
   [/--var (\S+)=VALUE/g, '"variables": {"$1": …}'],
   [/--var (?=\S)/g, 'variables.'],
