@@ -1,5 +1,5 @@
 import type { StepCall } from '../program/messages.ts';
-import { advances, type Digest } from '../program/program.ts';
+import type { Digest } from '../program/program.ts';
 import type { StepData } from '../program/specs.ts';
 import type { Note, Result, Results } from '../program/state.ts';
 
@@ -40,7 +40,7 @@ export async function runValues(get: Lookup, { run, id, round, notes, scope }: S
     },
     iteration: round,
     trigger:
-      (notes.find(({ fromPerson }) => !fromPerson) ?? notes.findLast(({ outcome }) => !advances(outcome)))?.outcome ??
+      (notes.find(({ fromPerson }) => !fromPerson) ?? notes.findLast(({ outcome }) => outcome === 'reject'))?.outcome ??
       '',
     item: scope.item && (await get(scope.item)),
   };

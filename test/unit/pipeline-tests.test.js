@@ -47,14 +47,14 @@ test.each([
     'keep',
   ],
 ])(
-  "a %s gives a rejection to the step that mends the work, and an earlier approval's words do not start that",
+  'a %s gives a rejection to the step that mends the work, and feedback from an earlier gate does not start that',
   async (type, keys, mender, next) => {
     const pipeline = `stages:
-  - { name: start, type: human_gate }
+  - { name: start, type: human_gate, choices: [go], on: { go: next } }
   - { name: l, type: ${type}, max_iterations: 2, human_review: true, evaluator: { agent: worker }, ${keys} }`;
     const round = ['l:executor', 'l:evaluator', 'l:review'];
     const stages = {
-      start: { choice: 'approve', feedback: 'Go.' },
+      start: { choice: 'go', feedback: 'Go.' },
       'l:evaluator': '### Overall: PASS',
       'l:review': [{ choice: 'reject', feedback: 'Shorter.' }, 'approve'],
     };
