@@ -9,6 +9,8 @@ export const REPEATS = 7;
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 export const gaps = (times) => times.slice(1).map((time, index) => time - times[index]);
 export const many = (count, make) => Array.from({ length: count }, (_, index) => make(`s${index}`, index));
+export const sourceFiles = (count) =>
+  Object.fromEntries(many(count, (_, index) => [`src/${index % 500}/${index}.js`, `export default ${index};\n`]));
 export const residentBytes = (pid) => 1024 * Number(execFileSync('ps', ['-o', 'rss=', '-p', String(pid)]));
 export const megabytes = (bytes) => `${Math.round(bytes / 1e6)} MB`;
 export const milliseconds = (ms) => `${Math.round(ms)} ms`;

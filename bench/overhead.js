@@ -8,7 +8,7 @@ import { build } from 'esbuild';
 import { CACHE } from '../test/support/tools.js';
 import { until } from '../test/support/scratch.js';
 import { agent, command, createWorld, gate } from '../test/support/world.js';
-import { gaps, many, median, REPEATS, time, timings } from './measure.js';
+import { gaps, many, median, REPEATS, sourceFiles, time, timings } from './measure.js';
 
 const DISPATCHES = 20;
 
@@ -37,39 +37,12 @@ async function dispatches() {
   row('`approve` to the next model request', median(waits), '`claude -p` in a loop', floor);
 }
 
-async function commands(node) {
+async function steps(node) {
   for (const count of [20, 200]) {
-    const project = await world.project({ pipeline: { stages: many(count, (name) => agent(name)) } });
-    row(
-      `\`check\`, ${count} stages`,
-      await time(() => project.gw('check', '-f', 'pipeline.yaml')),
-      '`node -e 0`',
-      node,
-    );
-    project.write({ 'pipeline.yaml': { stages: many(count, (name) => command(name, 'true')) } });
-    row(
-      `A command step, in a run of ${count}`,
-      (await time(() => project.gw('run', '-f', 'pipeline.yaml'), { repeats: 1 })) / count,
-      '`node -e 0`',
-      node,
-    );
+    const project = await world.project({ pipeline: { stages: many(count, (name) => command(name, 'true')) } });
+    const whole = await time(() => project.gw('run', '-f', 'pipeline.yaml'), { repeats: 1 });
+    row(`A command step, in a run of ${count}`, whole / count, '`node -e 0`', node);
   }
-  const project = await world.project({ pipeline: { stages: [gate('ask')] } });
-  const detach = () => project.gw('run', '-f', 'pipeline.yaml', '--detach');
-  row('`run --detach`', await time(detach), '`node -e 0`', node);
-  const [{ id }] = await project.json('runs');
-  row('`status`', await time(() => project.gw('status', id)), '`node -e 0`', node);
-  for (const count of [20, 200]) {
-    for (let have = (await project.json('runs')).length; have < count; have += 2)
-      await Promise.all([detach(), detach()]);
-    row(`\`runs\`, ${count} runs`, await time(() => project.gw('runs')), '`node -e 0`', node);
-  }
-  row(
-    '`status`, with the engine stopped',
-    await time(() => project.gw('status', id), { repeats: 3, before: () => world.gw('engine', 'stop') }),
-    '`node -e 0`',
-    node,
-  );
 }
 
 async function output() {
@@ -98,12 +71,9 @@ async function snapshots() {
   });
   const { openWorkspace } = await import(outfile);
   for (const count of [2000, 20_000]) {
-    const files = Object.fromEntries(
-      Array.from({ length: count }, (_, i) => [`src/${i % 500}/${i}.js`, `export default ${i};\n`]),
-    );
     const project = await world.project({
       pipeline: { workspace: 'worktree', stages: [command('edit', 'echo >> src/1/1.js')] },
-      files: { ...files, '.gitignore': '.env' },
+      files: { ...sourceFiles(count), '.gitignore': '.env' },
     });
     const { dir, env } = project;
     const repository = { root: dir, checkout: dir, prefix: '', within: '', uncaptured: ['.env'], copied: ['.env'] };
@@ -134,9 +104,6 @@ async function snapshots() {
       '`git worktree add`',
       bare,
     );
-    const [{ id }] = await project.json('runs');
-    const status = await time(() => world.launch('git', ['diff', 'HEAD'], { cwd: dir }).done);
-    row(`\`diff\`, ${count} files`, await time(() => project.gw('diff', id)), '`git diff HEAD`', status);
   }
 }
 
@@ -146,7 +113,7 @@ try {
   await dispatches();
   await output();
   await snapshots();
-  await commands(node);
+  await steps(node);
   print();
 } finally {
   await world.close();

@@ -1,4 +1,4 @@
-// Gatewalk against CCCP, on the same pipelines, with the real claude and a model that answers at once.
+// Gatewalk against CCCP and takt, on the same pipelines, with the real claude and a model that answers at once.
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
@@ -21,37 +21,69 @@ import {
   time,
 } from './measure.js';
 
+const PEERS = ['@alevental/cccp@0.18.0', 'takt@0.39.0'];
 const WAITING_RUNS = 1000;
+const STAGES = 20;
 const PGE_DISPATCHES = 8;
 
 const peers = join(CACHE, 'peers');
-const cccpBin = join(peers, 'node_modules/.bin/cccp');
-if (!existsSync(cccpBin)) execFileSync('npm', ['install', '--prefix', peers, '@alevental/cccp@0.18.0']);
+const bin = (name) => join(peers, 'node_modules/.bin', name);
+if (!existsSync(bin('takt')))
+  execFileSync('npm', ['install', '--prefix', peers, '--omit=optional', '--ignore-scripts', ...PEERS]);
+// CCCP needs Node 24, so all three get it.
+const node = fromConda('node', 'nodejs=24');
 const TOOLS = {
-  gatewalk: { name: 'gatewalk', node: process.execPath, script: CLI },
-  cccp: { name: 'cccp', node: fromConda('node', 'nodejs=24'), script: realpathSync(cccpBin) },
+  gatewalk: { name: 'gatewalk', node, script: CLI },
+  cccp: { name: 'cccp', node, script: realpathSync(bin('cccp')) },
 };
 
-const world = createWorld();
+const world = createWorld({ NO_UPDATE_NOTIFIER: '1' });
 const worker = (name) => agent(name, { type: 'agent' });
 const files = { 'cccp.yaml': 'permission_mode: acceptEdits\n', 'agents/worker.md': 'You are the worker.\n' };
 
 /** A project in which `start` runs the tool. CCCP finds runs in a database, so each project has its own. */
-async function projectFor({ node, script }, stages, model) {
-  const project = await world.project({ pipeline: { name: 'bench', stages }, files, model });
+async function projectFor({ script }, list, model) {
+  const project = await world.project({ pipeline: { name: 'bench', stages: list }, files, model });
   const env = { ...project.env, CCCP_DB_PATH: `${project.dir}.db` };
   const launch = (...args) => world.launch(node, [script, ...args], { cwd: project.dir, env });
   return { ...project, env, launch, start: (...args) => launch('run', '-f', 'pipeline.yaml', '-p', 'bench', ...args) };
 }
 
-async function dispatches(tool) {
-  const { start, requests } = await projectFor(tool, many(20, worker));
-  await time(() => start('--headless').done, { repeats: 1 });
+async function dispatches(requests, run, dryRun) {
+  await time(run, { repeats: 1 });
   return {
     dispatch: median(gaps(requests.map(({ at }) => at))),
     bytes: Buffer.byteLength(JSON.stringify(requests[0].body)),
-    dryRun: await time(() => start('--dry-run').done),
+    dryRun: await time(dryRun, { repeats: 15 }),
   };
+}
+
+async function stages(tool) {
+  const { start, requests } = await projectFor(tool, many(STAGES, worker));
+  return dispatches(
+    requests,
+    () => start('--headless').done,
+    () => start('--dry-run').done,
+  );
+}
+
+/** takt has a language of its own, with no gate that waits and no resume within a step. `prompt` is its dry run. */
+async function takt() {
+  const steps = many(STAGES, (name, index) => ({
+    name,
+    persona: './agents/worker.md',
+    session: 'refresh',
+    edit: true,
+    instruction: `Do the ${name} stage.`,
+    rules: [{ condition: 'Done', next: index + 1 < STAGES ? `s${index + 1}` : 'COMPLETE' }],
+  }));
+  const project = await world.project({ pipeline: { name: 'bench', initial_step: 's0', max_steps: STAGES, steps } });
+  const launch = (...args) => world.launch(node, [bin('takt'), ...args], { cwd: project.dir, env: project.env }).done;
+  return dispatches(
+    project.requests,
+    () => launch('--pipeline', '--skip-git', '--provider=claude', '--workflow=./pipeline.yaml', '--task=Go'),
+    () => launch('prompt', './pipeline.yaml'),
+  );
 }
 
 async function gates(tool) {
@@ -109,7 +141,7 @@ async function waitingRuns() {
   const ours = Object.values((await world.json('engine', 'status')).pids).map(residentBytes);
   await world.gw('engine', 'stop');
   const bare = await createCluster('--db-filename', join(world.root, 'bare.db'));
-  const serve = (count) => bare.launch(process.execPath, [resolve('bench/bare-temporal.js'), count]);
+  const serve = (count) => bare.launch(node, [resolve('bench/bare-temporal.js'), count]);
   await serve(0).done;
   const { child, output } = serve(WAITING_RUNS);
   while (!output.stdout.includes('waiting') && child.exitCode === null) await sleep(100);
@@ -119,18 +151,15 @@ async function waitingRuns() {
 }
 
 try {
-  await world.gw('engine', 'start');
-  const measure = async (tool) => ({ ...(await gates(tool)), ...(await dispatches(tool)), ...(await kill(tool)) });
-  const [ours, theirs] = [await measure(TOOLS.gatewalk), await measure(TOOLS.cccp)];
-  const row = (name, key, show) => [
-    name,
-    show(ours[key]),
-    show(theirs[key]),
-    `${(ours[key] / theirs[key]).toFixed(2)}x`,
-  ];
+  await world.launch(node, [CLI, 'engine', 'start']).done;
+  const measure = async (tool) => ({ ...(await gates(tool)), ...(await stages(tool)), ...(await kill(tool)) });
+  const [ours, cccp, other] = [await measure(TOOLS.gatewalk), await measure(TOOLS.cccp), await takt()];
+  const against = (peer, key, show) =>
+    key in peer ? `${show(peer[key])} (${(ours[key] / peer[key]).toFixed(2)}x)` : '';
+  const row = (name, key, show) => [name, show(ours[key]), against(cccp, key, show), against(other, key, show)];
   const memory = await waitingRuns();
   printTable(
-    ['Measure', 'Gatewalk', 'CCCP', 'Ratio'],
+    ['Measure', 'Gatewalk', 'CCCP', 'takt'],
     [
       row('Model requests repeated after a kill', 'repeated', String),
       row('Gate answer by MCP to the next model request', 'answer', milliseconds),
@@ -139,9 +168,9 @@ try {
       row('`run --dry-run`, 20 stages', 'dryRun', milliseconds),
       [
         `Memory of ${WAITING_RUNS} waiting runs`,
-        megabytes(memory.ours),
-        `${megabytes(theirs.held)} each`,
-        `${(memory.ours / memory.floor).toFixed(2)}x bare Temporal's ${megabytes(memory.floor)}`,
+        `${megabytes(memory.ours)} (${(memory.ours / memory.floor).toFixed(2)}x bare Temporal's ${megabytes(memory.floor)})`,
+        `${megabytes(cccp.held)} each`,
+        '',
       ],
     ],
   );

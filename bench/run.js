@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { cpus } from 'node:os';
 
-const PARTS = ['peers', 'overhead', 'tasks', 'front-ends', 'web', 'fleet', 'long-run'];
+const PARTS = ['peers', 'overhead', 'commands', 'tasks', 'front-ends', 'web', 'fleet', 'long-run'];
 const asked = process.argv.slice(2);
 
 console.log(`${cpus().length} cores (${cpus()[0].model}), Node ${process.version}.`);
