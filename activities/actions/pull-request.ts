@@ -1,5 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { own } from '../../src/program/own.ts';
 import type { PullRequestSpec } from '../../src/program/specs.ts';
 import { conclusionOf, scriptJob } from '../../src/shim/script-job.ts';
 import { render } from '../../src/templates/render.ts';
@@ -28,7 +29,7 @@ echo "$url"
 export const pullRequest: Work<PullRequestSpec> = {
   label: () => 'git push, gh pr create',
   run(step, attend) {
-    const { spec, store, values, context } = step;
+    const { spec, store, values, context, call } = step;
     const { workspace, start } = committable(step);
 
     return launchOnce<{ tree: string; head: Head }>(step, attend, {
@@ -39,8 +40,10 @@ export const pullRequest: Work<PullRequestSpec> = {
           end: { ending: await outcomeOf(store, outcome, text), before, tree },
         });
         const loose = await workspace.changes(await treeOf(workspace.git, head.commit), tree);
+        const committer = spec.commits.findLast((name) => own(call.scope.stages, name)?.status !== 'skipped');
+        const requires = [...new Set([...(committer ? [committer] : spec.commits), ...spec.requires])];
         const stale =
-          loose.length > 0 ? `Not all is committed: ${listPaths(loose)}.` : await staleness(step, spec.requires, tree);
+          loose.length > 0 ? `Not all is committed: ${listPaths(loose)}.` : await staleness(step, requires, tree);
         if (stale) return end('stale', stale);
         if (head.commit === start.fork) return end('fail', 'The run has committed nothing.');
         const secrets = await scanCommits(

@@ -37,7 +37,6 @@ cases:
           finalize,
           sweep-gate,
           commit,
-          commit-rule,
           summary.changes,
           summary.describe,
         ]
@@ -226,6 +225,7 @@ cases:
       lesson: &lesson { result: { rule: Freeze the clock in tests., reason: A test was flaky. } }
       rule-gate: approve
       save-rule: pass
+      commit-rule: pass
 
   - name: and never by a headless run
     headless: true
@@ -252,7 +252,6 @@ cases:
           lesson,
           rule-gate,
           commit,
-          commit-rule,
           summary.changes,
           summary.describe,
         ]

@@ -180,7 +180,7 @@ stages:
       if git check-ignore -q CLAUDE.md || [ -n "$(git ls-files --others CLAUDE.md)" ]; then cd "$GATEWALK_CHECKOUT"; fi
       printf '\n- %s\n' "$RULE" >> CLAUDE.md
 
-  - { name: commit-rule, type: commit, message: 'Add a rule to CLAUDE.md' }
+  - { name: commit-rule, type: commit, when: save-rule.status == passed, message: 'Add a rule to CLAUDE.md' }
 
   - name: summary
     type: pipeline

@@ -57,7 +57,7 @@ export async function composeBriefing(assignment: Assignment, files: BriefingFil
     scope: spec.scope && globs(spec.scope),
     protect: globs(spec.protect),
     round: call.round,
-    maxRounds: spec.maxRounds,
+    maxRounds: spec.maxRounds && call.round > spec.maxRounds ? undefined : spec.maxRounds,
     preface: spec.preface,
     sections: spec.sections.map(({ path, ...section }) => ({ ...section, path: path && located(path) })),
   };

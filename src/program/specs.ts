@@ -183,6 +183,8 @@ export interface PullRequestSpec {
   title: Template;
   body: Template;
   draft: boolean;
+  /** The commit stages before it. It pushes what the last of them that ran has made. */
+  commits: string[];
   requires: string[];
 }
 

@@ -73,7 +73,8 @@ export async function previewStep(node: Step, foresight: Foresight): Promise<Ste
     return { type: 'command', outcomes: ['pass', 'fail'], check, script, env: Object.fromEntries(env) };
   }
   if (spec.kind === 'commit') return { type: 'commit', outcomes, message: text(spec.message), requires: spec.requires };
-  if (spec.kind === 'pr') return { type: 'pr', outcomes, title: text(spec.title), requires: spec.requires };
+  if (spec.kind === 'pr')
+    return { type: 'pr', outcomes, title: text(spec.title), requires: [...spec.commits.slice(-1), ...spec.requires] };
   return spec.kind === 'handoff' ? { type: 'handoff', outcomes, file: text(spec.file) } : { type: 'engine', outcomes };
 }
 

@@ -169,11 +169,12 @@ describe('when the iterations are spent', () => {
     expect((await project.wait('--headless')).status).toBe('failed');
   });
 
-  test('"stop" fails, and a resume grants no new rounds and repeats no paid step but the last', async () => {
+  test('"stop" fails, and a resume gives the generator the last findings for one more round', async () => {
     const project = await cccp([ge()], { evaluations: [FAIL, FAIL, FAIL] });
     const { id, status } = await project.wait();
     expect([status, (await project.json('resume', id)).status]).toEqual(['failed', 'failed']);
-    expect(project.trail.slice(5)).toEqual(['evaluator write/evaluation-3.md']);
+    expect(project.trail.slice(5)).toEqual(['generator doc.md', 'evaluator write/evaluation-3.md']);
+    expect(project.prompt(5)).toMatch(/Too short[^]*This is round 3\./);
   });
 });
 

@@ -145,12 +145,13 @@ describe('pr', () => {
     const project = await inWorktree(stages, { pipeline: { loops: { repair: 0 } }, env: { ...hub.env, ...env } });
     return { project, ...hub.attach(project) };
   }
+  const skippedCommit = { name: 'again', type: 'commit', when: 'iteration == 2' };
   const pr = (more) => ({ name: 'pr', type: 'pr', title: '--Add it', body: 'Because.', ...more });
 
   test("opens one pull request although gh's reply is lost, and lists a person's waiver there and in the commit", async () => {
     const failing = command('test', 'false', { on: { fail: { goto: 'edit', loop: 'repair' } } });
     const { project, remote, pulls } = await withRemote(
-      [edit, failing, commit({ requires: 'test' }), pr({ draft: true })],
+      [edit, failing, commit({ requires: 'test' }), skippedCommit, pr({ draft: true })],
       { GH_LOSES_REPLY: '1' },
     );
     const id = await project.detach();

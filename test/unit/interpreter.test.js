@@ -165,6 +165,30 @@ describe('loops', () => {
     const { state, status } = simulate(program, { test: 'fail', 'test#2/repair#1': 'abort' });
     expect([status, wantedCalls(program, reopen(program, state))[0].id]).toEqual(['failed', 'test#2/repair#2']);
   });
+
+  describe('a resume after "exhausted: fail"', () => {
+    const spent = { max: 0, exhausted: 'fail' };
+    const review = agent('review', { verdicts: { pass: 'YES', fail: 'NO' }, ...back('build') });
+    const program = programOf([agent('build'), review, step('last')], { repair: spent });
+    const { state } = simulate(program, { review: 'fail' });
+
+    test("has an agent's findings acted on before it judges again, for one round", () => {
+      const { calls, status } = simulate(program, { review: 'fail' }, reopen(program, state));
+      expect(status).toBe('failed');
+      expect(calls).toMatchObject([{ id: 'build#2', notes: [{ step: 'review#1' }] }, { id: 'review#2' }]);
+    });
+
+    test('can go on from the judge, for work that was mended by hand, but not from behind it', () => {
+      expect(simulate(program, {}, reopen(program, state, { from: 'review' })).path).toEqual(['review#2', 'last#1']);
+      expect(() => reopen(program, state, { from: 'last' })).toThrow('has not got past');
+    });
+
+    test('only runs a command again', () => {
+      const checked = repair(spent);
+      const failed = simulate(checked, { test: 'fail' }).state;
+      expect(simulate(checked, {}, reopen(checked, failed)).path).toEqual(['test#2', 'last#1']);
+    });
+  });
 });
 
 describe('faults', () => {

@@ -65,7 +65,12 @@ function rewind(
   return reenter(
     stage,
     { id: '', round: 1, notes: [], resetTo },
-    { results: resultsOf(stage, main), cursor, rounds },
+    {
+      results: resultsOf(stage, main),
+      cursor,
+      rounds,
+      endedAt: main.kind === 'finished' ? main.result.step : undefined,
+    },
     name,
   );
 }
@@ -75,10 +80,12 @@ interface Past {
   results: Results;
   cursor?: Cursor;
   rounds?: Record<string, number>;
+  /** The step that ended the run. */
+  endedAt?: string;
 }
 
 /** Enters a container at the stage `name`, with the results of all that came before, or ran beside it. */
-function reenter(stage: Stage, entry: Entry, { results, cursor, rounds = {} }: Past, name: string): Cursor {
+function reenter(stage: Stage, entry: Entry, { results, cursor, rounds = {}, endedAt }: Past, name: string): Cursor {
   const { node } = stage;
   if (stage.name === name || (node.kind !== 'sequence' && node.kind !== 'parallel')) return enter(stage, entry);
   const index = node.stages.findIndex((each) => holds(each, name));
@@ -88,7 +95,11 @@ function reenter(stage: Stage, entry: Entry, { results, cursor, rounds = {} }: P
       reenter(
         member,
         given,
-        { results: inner ? resultsOf(member, inner) : (own(results, member.name)?.inner ?? {}), cursor: inner },
+        {
+          results: inner ? resultsOf(member, inner) : (own(results, member.name)?.inner ?? {}),
+          cursor: inner,
+          endedAt,
+        },
         name,
       );
 
@@ -116,7 +127,10 @@ function reenter(stage: Stage, entry: Entry, { results, cursor, rounds = {} }: P
 
   const standingAt = cursor?.kind === 'sequence' ? cursor : undefined;
   const earlier = new Set(node.stages.slice(0, index).map((each) => each.name));
-  if (standingAt && earlier.has(standingAt.stage)) {
+  const target = locate(node, node.stages[index]?.name ?? name).stage;
+  // A run whose loop is spent stands where the loop leads, though it has got as far as the stage that failed.
+  const failedThere = endedAt !== undefined && own(results, target.name)?.step === endedAt;
+  if (standingAt && earlier.has(standingAt.stage) && !failedThere) {
     throw new UsageError(`The run has not got past "${standingAt.stage}", so it cannot go on from "${name}".`);
   }
   const kept = Object.fromEntries(Object.entries(results).filter(([each]) => earlier.has(each)));
@@ -128,7 +142,6 @@ function reenter(stage: Stage, entry: Entry, { results, cursor, rounds = {} }: P
     results: kept,
     skip: [],
   };
-  const target = locate(node, node.stages[index]?.name ?? name).stage;
   requireReached(node, at, target);
   const inner = standingAt?.stage === target.name && !standingAt.escalation ? standingAt.child : undefined;
   return visit(at, target, [], within(inner), { resetTo: entry.resetTo });

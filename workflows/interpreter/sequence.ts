@@ -118,7 +118,10 @@ function spendRound(exit: Exit, from: Between, route: Route, name: string, findi
   const at = { ...from, loops: { ...from.loops, [name]: counter } };
   if (!refusal) return follow(exit, at, route);
   if (loop.exhausted === 'ask') return escalate(exit, at, { loop: name, reason: refusal });
-  return follow(exit, at, { goto: loop.exhausted === 'fail' ? 'fail' : 'next' });
+  if (loop.exhausted === 'continue') return follow(exit, at, { goto: 'next' });
+  // Asked again about the same work, an agent could pass it by luck. So a resume takes the jump, once.
+  const jumped = exit.stage.node.kind === 'agent' && target < index ? follow(exit, at, route) : undefined;
+  return follow(jumped?.kind === 'sequence' ? { ...exit, restart: () => jumped } : exit, at, { goto: 'fail' });
 }
 
 type Escalation = { loop: string; reason: EscalationReason };

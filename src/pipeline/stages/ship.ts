@@ -10,22 +10,24 @@ const RETRIES = 3;
 const OUTCOMES = ['pass', 'stale', 'fail'];
 
 function action(spec: CommitSpec | PullRequestSpec, scope: StageScope, compilation: Compilation): Task {
-  const requires = spec.requires.map(scope.qualified);
-  const reads = [...new Set([...scope.reads(), ...requires])];
-  return { ...actionNode(compilation, { ...spec, requires }, reads), retries: RETRIES };
+  const reads = new Set([...scope.reads(), ...spec.requires, ...(spec.kind === 'pr' ? spec.commits : [])]);
+  return { ...actionNode(compilation, spec, [...reads]), retries: RETRIES };
 }
 
 /** Nothing is demanded of checks that the project does not have. */
 function checkRequires(requires: string[], at: At, scope: StageScope) {
-  return requires.filter((name, index) => {
-    const stage = scope.stage(name, at.in(index));
-    const why =
-      stage && [stage, ...scope.inside(name)].map((each) => each.cannotVouch?.(scope.inside(each.name))).find(Boolean);
-    if (why) at.in(index).error(`This would always be stale: ${why}`);
-    else if (stage?.common.when)
-      at.in(index).warn(`"${name}" has a condition. Whenever it is skipped, this stage is stale.`);
-    return !stage?.lack;
-  });
+  return requires
+    .filter((name, index) => {
+      const stage = scope.stage(name, at.in(index));
+      const why =
+        stage &&
+        [stage, ...scope.inside(name)].map((each) => each.cannotVouch?.(scope.inside(each.name))).find(Boolean);
+      if (why) at.in(index).error(`This would always be stale: ${why}`);
+      else if (stage?.common.when)
+        at.in(index).warn(`"${name}" has a condition. Whenever it is skipped, this stage is stale.`);
+      return !stage?.lack;
+    })
+    .map(scope.qualified);
 }
 
 const textOr = (text: string | undefined, at: At, scope: StageScope) =>
@@ -83,20 +85,14 @@ export const pullRequest = stageType(
       build(scope) {
         if (obstacle && !scope.isOff)
           at.in('type').error(`No pull request can be opened, as ${obstacle.why}. ${obstacle.fix}`);
-        // It pushes what that stage committed, and so rests on what that stage required.
-        const committer = scope.earlier().findLast(({ type }) => type === 'commit');
-        if (!committer) at.in('type').error('A pull request needs a "commit" stage before it.');
-        const requires = [
-          ...new Set([
-            ...(committer ? [committer.name] : []),
-            ...checkRequires(stage.requires, at.in('requires'), scope),
-          ]),
-        ];
+        const commits = scope.earlier().flatMap(({ name, type }) => (type === 'commit' ? scope.qualified(name) : []));
+        if (commits.length === 0) at.in('type').error('A pull request needs a "commit" stage before it.');
+        const requires = checkRequires(stage.requires, at.in('requires'), scope);
         const [title, body] = [
           textOr(stage.title, at.in('title'), scope),
           scope.prose(stage.body ?? '', at.in('body')),
         ];
-        return action({ kind: 'pr', title, body, draft: stage.draft, requires }, scope, compilation);
+        return action({ kind: 'pr', title, body, draft: stage.draft, commits, requires }, scope, compilation);
       },
     };
   },
