@@ -20,11 +20,12 @@ async function checkCondition({ store, call, values }: StepContext, { all }: Con
   return { kind: 'outcome', outcome: isMet ? 'pass' : 'skip' };
 }
 
-async function keepItems({ store, values }: StepContext, spec: ItemsSpec): Promise<Ending> {
+async function keepItems({ store, call, values }: StepContext, spec: ItemsSpec): Promise<Ending> {
   const plan = listItems(spec, values);
   if ('problem' in plan) return fault(store, 'unusable', plan.problem);
   const items = await Promise.all(
     plan.items.map(async ({ value, ...item }) => ({ ...item, data: await store.put(value) })),
   );
+  await store.append({ type: 'items_listed', step: call.id, items: items.map(({ data }) => data) });
   return { kind: 'outcome', outcome: 'pass', items };
 }

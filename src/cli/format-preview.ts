@@ -1,5 +1,6 @@
+import { counted } from '../program/wording.ts';
 import type { Preview, RoutePreview, StagePreview } from '../runs/preview.ts';
-import { counted, describeBound } from './format-counts.ts';
+import { describeBound } from './format-counts.ts';
 import { inert, type Screen } from './terminal.ts';
 
 type Fact = [name: string, text: string | undefined];

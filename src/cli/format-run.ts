@@ -4,7 +4,8 @@ import { namesIn } from '../program/state.ts';
 import type { RunStatus } from '../program/summary.ts';
 import type { FeedEvent } from '../runs/feed.ts';
 import type { GateView, RunView } from '../runs/view.ts';
-import { MARKS, statusWords } from '../tui/marks.ts';
+import { statusWords } from '../program/wording.ts';
+import { MARKS } from '../tui/marks.ts';
 import { shortPath } from './format-problems.ts';
 import { inert, type Screen } from './terminal.ts';
 

@@ -23,6 +23,7 @@ export type Happening =
     }
   | ({ type: 'step_ended'; step: StepId; attempt: number; stage: string } & StepEnd)
   | { type: 'stage_skipped'; step: StepId; stage: string }
+  | { type: 'items_listed'; step: StepId; items: Digest[] }
   | { type: 'gate_opened'; step: StepId; epoch: number; stage: string; text: Digest; tree?: string; artifacts: string }
   | { type: 'steered'; text: Digest; by: string; via: Via }
   /** Something that the engine has to say, and that changes nothing. */

@@ -119,6 +119,7 @@ async function describe(
     case 'remark':
       return { type: 'setback', text: await store.get<string>(entry.text) };
     case 'cleaned':
+    case 'items_listed':
       return undefined;
     case 'run_closed':
       return { type: 'closed', text: entry.status };

@@ -1,9 +1,6 @@
 import { isRecord } from '../program/own.ts';
-import type { Digest } from '../program/program.ts';
-import type { Progress, StepId } from '../program/state.ts';
-import { closedState } from './control.ts';
+import type { StepId } from '../program/state.ts';
 import type { Session } from './session.ts';
-import { requireExecution } from './view.ts';
 
 /** The for-each step and the number of the outermost item that a step is in, such as `tasks#1` and 3. */
 export function itemOf(step: StepId) {
@@ -11,25 +8,23 @@ export function itemOf(step: StepId) {
   return id && list ? { id, list, number: Number(number) } : undefined;
 }
 
-/** A title for each item of the for-eaches that are under way, by the for-each's step. A live run's worker is asked. */
-export async function itemTitlesOf(session: Session, id: string): Promise<Map<StepId, string[]>> {
-  const store = session.store.run(id);
-  const { main, post } = await closedState(session, await requireExecution(session, id));
-  const titles = new Map<StepId, string[]>();
-  for (const [step, items] of [main, post].flatMap(listsIn)) {
-    const list = [];
-    for (const item of items) list.push(titleOf(await store.get(item)));
-    titles.set(step, list);
-  }
-  return titles;
-}
+/** A for-each's step, and a title for each of its items. An item that has none has an empty one. */
+export type ItemTitles = [list: StepId, titles: string[]];
 
-function listsIn(progress: Progress | undefined): [StepId, Digest[]][] {
-  if (!progress || progress.kind === 'step') return [];
-  if (progress.kind === 'finished') return listsIn(progress.restart);
-  if (progress.kind !== 'branches') return listsIn(progress.child);
-  if (progress.items) return [[progress.entry.id, progress.items.map(({ data }) => data)]];
-  return progress.branches.flatMap((branch) => listsIn(branch.progress));
+/** Each call gives those of the for-eaches that have started since the last. It needs no engine. */
+export function openItemTitles(session: Session, id: string): () => Promise<ItemTitles[]> {
+  const store = session.store.run(id);
+  const read = store.recordReader();
+  return async () => {
+    const lists: ItemTitles[] = [];
+    for (const entry of await read()) {
+      if (entry.type !== 'items_listed') continue;
+      const titles = [];
+      for (const item of entry.items) titles.push(titleOf(await store.get(item)));
+      lists.push([entry.step.replace(/\/items$/, ''), titles]);
+    }
+    return lists;
+  };
 }
 
 function titleOf(item: unknown) {

@@ -1,5 +1,5 @@
 import type { StepId } from '../program/state.ts';
-import { itemOf, itemTitlesOf } from './item-titles.ts';
+import { openItemTitles } from './item-titles.ts';
 import { listStages, type ListedStage } from './listed-stages.ts';
 import { recordGrowth, watchRunCalmly } from './pace.ts';
 import type { Session } from './session.ts';
@@ -16,7 +16,7 @@ export interface LiveRun {
   view: RunView;
   outline: ListedStage[];
   timeline: TimelineStep[];
-  /** By the for-each's step. They arrive a moment after its first items. */
+  /** By the for-each's step. */
   itemTitles: Map<StepId, string[]>;
   /** Of the steps that were asked for with `show`. */
   outputs: Map<StepId, StepOutput>;
@@ -25,7 +25,7 @@ export interface LiveRun {
 /** Tells the listener of a run now and after each change. `done` settles when the signal aborts or a read fails. */
 export function watchLiveRun(session: Session, id: string, listener: (now: LiveRun) => void, until: AbortSignal) {
   const readTimeline = openTimeline(session, id);
-  const asked = new Set<StepId>();
+  const readTitles = openItemTitles(session, id);
   let now: Omit<LiveRun, 'view'> & Partial<LiveRun> = {
     outline: [],
     timeline: [],
@@ -51,17 +51,9 @@ export function watchLiveRun(session: Session, id: string, listener: (now: LiveR
   async function followTimeline() {
     for await (const _ of recordGrowth(session, id, until, TIMELINE_MS)) {
       const timeline = await readTimeline();
-      const fresh = timeline.filter((step, index) => step !== now.timeline[index]);
-      if (fresh.length === 0) continue;
-      update({ timeline });
-      const lists = fresh.flatMap((step) => itemOf(step.id)?.list ?? []);
-      if (lists.every((list) => asked.has(list))) continue;
-      for (const list of lists) asked.add(list);
-      // With no worker to ask, the items are shown by number alone.
-      itemTitlesOf(session, id).then(
-        (titles) => update({ itemTitles: new Map([...now.itemTitles, ...titles]) }),
-        () => {},
-      );
+      const lists = await readTitles();
+      if (lists.length > 0) update({ itemTitles: new Map([...now.itemTitles, ...lists]) });
+      if (timeline.some((step, index) => step !== now.timeline[index])) update({ timeline });
     }
   }
 

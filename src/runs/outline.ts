@@ -1,6 +1,5 @@
 import { childId, loopOf } from '../../workflows/interpreter/sequence.ts';
 import { UsageError } from '../program/errors.ts';
-import { own } from '../program/own.ts';
 import { type Node, type Program, type Route, type Sequence, type Stage } from '../program/program.ts';
 import type { RunContext, Spec } from '../program/specs.ts';
 import { namesIn, type StepId } from '../program/state.ts';
@@ -28,18 +27,17 @@ export interface OutlineStage {
   stages: OutlineStage[];
 }
 
-export interface OutlineRoute extends Pick<Route, 'goto' | 'needsFeedback'> {
+export interface OutlineRoute extends Pick<Route, 'goto'> {
   outcome: string;
-  /** `choices` are those of the gate that opens when it is spent. */
-  loop?: { name: string; max: number; choices: OutlineRoute[] };
+  loop?: { name: string; max: number };
 }
 
 export type AgentPreview = Extract<StepPreview, { type: 'agent' }>;
 
-const programOf = async (session: Session, id: string) =>
+export const programOf = async (session: Session, id: string) =>
   session.store.run(id).get<Program>((await requireExecution(session, id)).summary.program);
 
-const containerOf = (node: Node) => (node.kind === 'for_each' ? node.body : 'stages' in node ? node : undefined);
+export const containerOf = (node: Node) => (node.kind === 'for_each' ? node.body : 'stages' in node ? node : undefined);
 
 function outline(node: Node, parent: StepId): OutlineStage[] {
   const list = containerOf(node);
@@ -57,16 +55,12 @@ function outline(node: Node, parent: StepId): OutlineStage[] {
   });
 }
 
-const exitOf = (outcome: string, { goto, needsFeedback }: Route) => ({ outcome, goto, needsFeedback });
-
 const routesOf = ({ on }: Stage, list: Sequence): OutlineRoute[] =>
-  Object.entries(on).map(([outcome, route]) => {
-    if (route.loop === undefined) return exitOf(outcome, route);
-    const loop = loopOf(list, route.loop);
-    const routes: Stage['on'] = { retry: route, waive: { goto: 'next' }, ...loop.on };
-    const choices = loop.gate.choices.map((choice) => exitOf(choice, own(routes, choice) ?? { goto: 'fail' }));
-    return { ...exitOf(outcome, route), loop: { name: route.loop, max: loop.max, choices } };
-  });
+  Object.entries(on).map(([outcome, { goto, loop }]) => ({
+    outcome,
+    goto,
+    loop: loop === undefined ? undefined : { name: loop, max: loopOf(list, loop).max },
+  }));
 
 export async function outlineRun(session: Session, id: string): Promise<Outline> {
   const { main, post } = await programOf(session, id);

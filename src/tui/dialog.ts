@@ -16,12 +16,10 @@ export interface Draft {
   field?: Field;
 }
 
-const titled = (title: string): Line => [gap(1), span(title, 'cyan')];
-
-export function askText(title: string, draft: Draft, send: (text: string) => void): Dialog {
+export function askText(title: () => string, draft: Draft, send: (text: string) => void): Dialog {
   return {
     draw: ({ columns, rows }) => [
-      titled(title),
+      [gap(1), span(title(), 'cyan')],
       ...drawField(draft.field ?? EMPTY_FIELD, columns, Math.max(1, Math.floor(rows / 4))),
       hintLine(
         [

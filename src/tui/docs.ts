@@ -43,7 +43,8 @@ export const outputDoc = (id: string, step: string, { lines, isCut }: StepOutput
 ];
 
 export async function artifactDoc(session: Session, id: string, path: string): Promise<Doc> {
-  const { text, isCut } = await readArtifact(session, id, path);
+  const { text, isCut, files } = await readArtifact(session, id, path);
+  if (files?.length === 0) return note(`The folder has no files: ${path}`);
   if (text.includes('\0')) return note(`It is not text: ${path}`);
   return [...prose(text), ...(isCut ? note(`… the rest is in ${path}`) : [])];
 }

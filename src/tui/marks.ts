@@ -1,9 +1,7 @@
-// Every command loads this, so it imports nothing heavy.
+// The marks of both the dashboard and the plain lines. Every command loads this, so it imports only types.
 import type { StageStatus } from '../program/state.ts';
 import type { RunStatus } from '../program/summary.ts';
 import type { FeedEvent } from '../runs/feed.ts';
-
-export { inOrder, placeOf, statusWords } from '../program/wording.ts';
 
 type Colour = 'green' | 'red' | 'yellow' | 'cyan' | 'dim';
 

@@ -1,5 +1,7 @@
+import { messageOf } from '../program/errors.ts';
 import { answerGate } from '../runs/answer.ts';
 import { readArtifact } from '../runs/artifacts.ts';
+import { consequencesAt } from '../runs/consequences.ts';
 import { callOffPause, cancelRun, pauseRun } from '../runs/control.ts';
 import { steerRun } from '../runs/steer.ts';
 import type { RunView } from '../runs/view.ts';
@@ -29,22 +31,27 @@ export function createActions({ session, display, act, tell }: Desk, id: string)
           });
           return `${gate} took your answer: ${choice}`;
         });
-      return {
-        ...askText(
-          `${choice}. Feedback for the next agent${choice === 'reject' ? ' (with none, the run may fail)' : ', or just Enter'}:`,
-          draft,
-          send,
-        ),
-        gate,
-      };
+      let title = `${choice}. Feedback for the next agent:`;
+      async function explain() {
+        const { words, withoutFeedback } =
+          (await consequencesAt(session, id, gate)).find((each) => each.choice === choice) ?? {};
+        if (words)
+          title = `${choice} ${words}. Feedback${withoutFeedback ? ` (with none, it ${withoutFeedback})` : ', or just Enter'}:`;
+        display.redraw();
+      }
+      explain().catch((error: unknown) => tell(messageOf(error)));
+      return { ...askText(() => title, draft, send), gate };
     },
     steer: () =>
-      askText('Guidance for each agent that starts from now on:', guidance, (text) =>
-        act(async () => {
-          await steerRun(session, id, text);
-          guidance.field = undefined;
-          return 'Each agent that starts from now on is given your guidance.';
-        }),
+      askText(
+        () => 'Guidance for each agent that starts from now on:',
+        guidance,
+        (text) =>
+          act(async () => {
+            await steerRun(session, id, text);
+            guidance.field = undefined;
+            return 'Each agent that starts from now on is given your guidance.';
+          }),
       ),
     cancel: () =>
       confirm(`Cancel run ${id}, and stop all its processes?`, () =>

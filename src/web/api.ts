@@ -3,6 +3,7 @@ import { bodyLimit } from 'hono/body-limit';
 import * as z from 'zod';
 import { answerGate } from '../runs/answer.ts';
 import { listArtifacts, readArtifact } from '../runs/artifacts.ts';
+import { consequencesAt } from '../runs/consequences.ts';
 import { cancelRun, pauseRun } from '../runs/control.ts';
 import { changeAtGate, changesOf, filePatch, type ChangedFile } from '../runs/diff.ts';
 import { engineStatus } from '../runs/operate.ts';
@@ -65,6 +66,7 @@ function runApi(session: Session) {
   get('/timeline', nothing, (id) => openTimeline(session, id)());
   get('/prompt', z.object({ stage: text }), (id, { stage }) => previewAgent(session, id, stage));
   get('/step', z.object({ step: text }), (id, { step }) => stepDetail(session, id, step));
+  get('/consequences', z.object({ gate: text }), (id, { gate }) => consequencesAt(session, id, gate));
   get('/log', z.object({ step: text, launch: count, before: count }), async (id, { step, ...page }) =>
     readLogPage(session, id, (await findStep(session, id, step)).step, page),
   );

@@ -45,6 +45,7 @@ test('progress is live, and a gate is answered by key, but not by keys typed ear
   project.write({ release: '' });
   await terminal.sees(/\$0\.\d+ [^]*A draft\.[^]*ship#1.*\n Ship it\?\n +1 approve +2 reject/);
   await terminal.type('2');
+  await terminal.sees(/reject goes back to draft\. Feedback, or just Enter:/);
   await terminal.paste('a pasted\nstack trace');
   await terminal.type(' and a title', 'Enter');
   await terminal.sees(/ship#2[^]*1 approve/);

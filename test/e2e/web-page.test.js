@@ -44,12 +44,17 @@ test('a person rejects with feedback, sees the loop go round, and approves', asy
         command('check', 'echo "checked $(cat greeting.txt)"'),
         gate('ship', {
           prompt: 'Is it polite?',
-          artifacts: ['plan.md'],
+          artifacts: ['plan.md', 'notes'],
           on: { reject: { goto: 'write', loop: 'polish' } },
         }),
       ],
     },
-    files: { 'plan.md': '# The plan\n\n| Step |\n| --- |\n| Greet |\n', '.gitignore': 'started\nrelease\n' },
+    files: {
+      'plan.md': '# The plan\n\n| Step |\n| --- |\n| Greet |\n',
+      'notes/deep/why.txt': 'To be kind.',
+      'notes/.env': 'KEY=1',
+      '.gitignore': 'started\nrelease\n',
+    },
     model({ turn, all }) {
       if (turn > 0) return 'It greets.';
       if (!all.includes('Say please')) return bash('echo hi > greeting.txt');
@@ -64,11 +69,14 @@ test('a person rejects with feedback, sees the loop go round, and approves', asy
 
   await page.getByRole('heading', { name: 'The plan' }).waitFor();
   await page.getByRole('cell', { name: 'Greet', exact: true }).waitFor();
+  await sees('To be kind.', card('notes'));
+  expect(await card('notes').locator('summary').allTextContents()).toEqual(['deep/why.txt']);
+  expect((await apiOf(link)(`/runs/${id}/artifact?path=${project.dir}/notes/.env`)).status).toBe(400);
   expect(await card('Changes').locator('.diff-code-insert').textContent()).toBe('hi');
   await card('Checks').getByText('check#1').click();
   await sees('checked hi', card('Checks'));
   await page.getByLabel('Feedback').fill('Say please');
-  await press(/^reject goes to write/);
+  await press(/^reject goes back to write/);
 
   await stageIs('write', 'running');
   await sees('polish 1/3', card('Pipeline'));
@@ -187,7 +195,12 @@ test('the prompts are those that the run froze, with overlays marked', async () 
 });
 
 test('a long diff and a long log are drawn a part at a time, and can be read to the end', async () => {
-  const each = { name: 'each', type: 'for_each', items: ['a', 'b'], stages: [command('touch', 'true')] };
+  const each = {
+    name: 'each',
+    type: 'for_each',
+    items: ['a', { id: 'T2', title: 'Sweep the yard' }],
+    stages: [command('touch', 'true')],
+  };
   const stages = [command('make', 'seq 5000 > long.txt; seq 100000'), each, gate('ask')];
   const { id } = await waitingRun({ pipeline: { stages } });
   await page.setViewportSize({ width: 390, height: 800 });
@@ -200,7 +213,7 @@ test('a long diff and a long log are drawn a part at a time, and can be read to 
   expect(await page.locator('.diff-line').count()).toBeLessThan(600);
 
   await page.getByRole('link', { name: 'Overview' }).click();
-  await sees('item 2', card('Pipeline'));
+  await sees('Sweep the yard', card('Pipeline'));
   expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(390);
   await page.locator('[data-stage="make"]').click();
   const lines = async () => (await page.locator('.log').textContent()).split('\n').map(Number);
@@ -226,11 +239,11 @@ test("stages of one name are told apart, and a spent loop's gate says where each
   ]);
   await page.getByRole('link', { name: /Review/ }).click();
   await sees('# broken', card('From check'));
-  await sees('goes to inner');
+  await sees('goes back to inner');
   expect(await page.locator('.choices small').allTextContents()).toEqual([
-    'goes to inner',
+    'goes back to inner',
     'goes on',
-    'fails the stage',
+    'fails the run',
   ]);
 });
 

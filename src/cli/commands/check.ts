@@ -1,5 +1,6 @@
+import { counted } from '../../program/wording.ts';
 import { checkPipelines } from '../../runs/check.ts';
-import { counted, describeBound } from '../format-counts.ts';
+import { describeBound } from '../format-counts.ts';
 import { printProblems, shortPath } from '../format-problems.ts';
 import { toRequest, type PipelineOptions } from '../options.ts';
 import { printJson, stderr, stdout } from '../terminal.ts';

@@ -1,11 +1,11 @@
 import { realpath } from 'node:fs/promises';
 import { UsageError } from '../../program/errors.ts';
+import { inOrder, placeOf, statusWords } from '../../program/wording.ts';
 import { requireStage } from '../../runs/listed-stages.ts';
 import { ANY_RUN, selectRun } from '../../runs/select.ts';
 import type { Session } from '../../runs/session.ts';
 import type { RunView } from '../../runs/view.ts';
 import { watchRuns } from '../../runs/watch-runs.ts';
-import { inOrder, placeOf, statusWords } from '../../tui/marks.ts';
 import { catchInterrupts, followRun, loadDashboard, usesDashboard } from '../follow.ts';
 import { marked } from '../format-run.ts';
 import { connect, connectToRun, type RunChoice } from '../options.ts';

@@ -1,7 +1,7 @@
+import { counted } from '../../program/wording.ts';
 import { UsageError } from '../../program/errors.ts';
 import { hasErrors } from '../../program/problem.ts';
 import { inspectPlan, planTemplate, type PlanView } from '../../runs/plan.ts';
-import { counted } from '../format-counts.ts';
 import { printProblems, shortPath } from '../format-problems.ts';
 import { clipped } from '../format-table.ts';
 

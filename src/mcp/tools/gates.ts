@@ -20,7 +20,8 @@ const MAX_PAPERS = 4;
 
 async function paper(session: Session, id: string, path: string): Promise<Lines> {
   try {
-    const { text, isCut } = await readArtifact(session, id, path);
+    const { text, isCut, files } = await readArtifact(session, id, path);
+    if (files) return [`${named(path)} is a folder with:`, excerpt(text, MAX_PAPER, 'See gatewalk_artifacts.')];
     if (text.includes('\0') || isCut) return [`${named(path)} is not text, or is too large to show.`];
     return [`${named(path)}:`, excerpt(text, MAX_PAPER, 'Read it with gatewalk_artifacts.')];
   } catch (error) {

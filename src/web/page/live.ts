@@ -27,6 +27,8 @@ export interface Live {
 const merged = <T extends RunRow | TimelineStep>(known: T[] = [], changed: T[]) =>
   changed.length > 0 ? [...new Map([...known, ...changed].map((each) => [each.id, each])).values()] : known;
 
+const joined = <T>(known: T[], added: T[]) => (added.length > 0 ? [...known, ...added] : known);
+
 /** With `isWhole`, the progress is told from its start. */
 function apply(live: Live, { type, news }: PageEvent, asked: string | undefined, isWhole: boolean): Live {
   const run = { ...(live.run?.asked === asked && live.run), asked };
@@ -38,8 +40,13 @@ function apply(live: Live, { type, news }: PageEvent, asked: string | undefined,
     case 'run':
       return { ...live, connection: 'open', run: { ...run, view: news, problem: undefined } };
     case 'progress': {
-      const { steps, events = [] } = (!isWhole && run.progress) || {};
-      const progress = { ...news, steps: merged(steps, news.steps), events: [...events, ...news.events] };
+      const { steps, events = [], itemTitles = [] } = (!isWhole && run.progress) || {};
+      const progress = {
+        ...news,
+        steps: merged(steps, news.steps),
+        events: joined(events, news.events),
+        itemTitles: joined(itemTitles, news.itemTitles),
+      };
       return { ...live, run: { ...run, progress } };
     }
     case 'problem':

@@ -1,6 +1,7 @@
 // What the ids of a timeline's steps say about the stages of a run.
 import { groupBy } from '../../program/group-by.ts';
 import { namesIn, shortId } from '../../program/state.ts';
+import type { ItemTitles } from '../../runs/item-titles.ts';
 import type { Outline, OutlineStage } from '../../runs/outline.ts';
 import type { TimelineStep } from '../../runs/timeline.ts';
 import { runPath } from './router.tsx';
@@ -29,15 +30,10 @@ export const byItem = ({ path }: OutlineStage, steps: TimelineStep[]) =>
     return ids.filter((each) => each.endsWith(']') && pathOf(each) === path);
   });
 
-/** Where each choice at a gate leads: one that the pipeline has as a stage, or that of a spent loop. */
-export function routesAt(outline: Outline, gate: TimelineStep, steps: TimelineStep[]) {
-  const stageOf = (id: string) => allStages(outline).find(({ path }) => path === pathOf(id));
-  const stage = stageOf(gate.id);
-  if (stage) return stage.kind === 'gate' ? stage.routes : undefined;
-  const parent = gate.id.slice(0, gate.id.lastIndexOf('/'));
-  const outcome = steps.find(({ id }) => id === parent)?.outcome ?? 'fail';
-  const { loop } = stageOf(parent)?.routes.find((route) => route.outcome === outcome) ?? {};
-  return loop?.name === namesIn(gate.id).at(-1) ? loop?.choices : undefined;
+/** The title of the innermost item that a step is in, or else its number. */
+export function itemName(id: string, titles: ItemTitles[]) {
+  const [, list, number] = /^(.*)\[(\d+)\]/.exec(id) ?? [];
+  return number && (titles.findLast(([each]) => each === list)?.[1][Number(number) - 1] || `item ${number}`);
 }
 
 /** The step that speaks for several: one that waits, else one that works, else the latest. */

@@ -1,33 +1,28 @@
 import { useState } from 'react';
 import { advances } from '../../../program/program.ts';
-import type { OutlineRoute } from '../../../runs/outline.ts';
-import { useAction } from '../api.ts';
+import type { Consequence } from '../../../runs/consequences.ts';
+import { useAction, useApi } from '../api.ts';
 import { Problem } from '../parts/states.tsx';
 import { navigate, runPath } from '../router.tsx';
-
-function consequence(choice: string, routes: OutlineRoute[], hasFeedback: boolean, isNested: boolean) {
-  const exits = isNested
-    ? { next: 'goes on', end: 'ends this list of stages', fail: 'fails the stage' }
-    : { next: 'goes on', end: 'ends the run', fail: 'fails the run' };
-  const route = routes.find(({ outcome }) => outcome === choice);
-  if (!route) return advances(choice) ? exits.next : exits.fail;
-  if (route.needsFeedback && !hasFeedback) return `without feedback, ${exits.fail}`;
-  return typeof route.goto === 'object' ? `goes to ${route.goto.stage}` : exits[route.goto];
-}
 
 interface AnswerFormProps {
   run: string;
   id: string;
   /** Absent once the gate has closed. It may still have to say that an answer came too late. */
   choices?: string[];
-  routes?: OutlineRoute[];
 }
 
-export function AnswerForm({ run, id, choices, routes }: AnswerFormProps) {
+export function AnswerForm({ run, id, choices }: AnswerFormProps) {
   // Feedback outlasts a look at another view, and a reload.
   const draft = `feedback ${run} ${id}`;
   const [feedback, setFeedback] = useState(() => sessionStorage.getItem(draft) ?? '');
   const { act, isBusy, error } = useAction(run);
+  const consequences = useApi<Consequence[]>(`/runs/${run}/consequences`, { gate: id }).data;
+
+  function wordsFor(choice: string) {
+    const { words, withoutFeedback } = consequences?.find((each) => each.choice === choice) ?? {};
+    return withoutFeedback && feedback.trim() === '' ? `without feedback, ${withoutFeedback}` : words;
+  }
 
   function write(text: string) {
     setFeedback(text);
@@ -58,7 +53,7 @@ export function AnswerForm({ run, id, choices, routes }: AnswerFormProps) {
                 onClick={() => void answer(choice)}
               >
                 {choice}
-                {routes && <small>{consequence(choice, routes, feedback.trim() !== '', id.includes('/'))}</small>}
+                <small>{wordsFor(choice)}</small>
               </button>
             ))}
           </div>

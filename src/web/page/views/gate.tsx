@@ -1,6 +1,5 @@
 import { elapsed } from '../../../program/measures.ts';
 import type { GateText } from '../../../program/specs.ts';
-import type { Outline } from '../../../runs/outline.ts';
 import type { StepDetail } from '../../../runs/step-detail.ts';
 import type { TimelineStep } from '../../../runs/timeline.ts';
 import { useApi } from '../api.ts';
@@ -14,15 +13,15 @@ import { Mark } from '../parts/status.tsx';
 import { Markdown, Plain } from '../parts/text.tsx';
 import { Answered } from '../parts/time.tsx';
 import { Link } from '../router.tsx';
-import { checksBefore, isCommand, routesAt, stepPath } from '../steps.ts';
+import { checksBefore, isCommand, itemName, stepPath } from '../steps.ts';
 import { AnswerForm } from './answer-form.tsx';
 
 /** One gate, by its id: a later gate of the same stage never takes its place under the reader's hand. */
-export function Gate({ run, step, outline }: { run: LiveRun; step: TimelineStep; outline?: Outline }) {
+export function Gate({ run, step }: { run: LiveRun; step: TimelineStep }) {
   const { view } = run;
   const detail = useApi<StepDetail>(`/runs/${view.id}/step`, { step: step.id }, step.status);
   const open = view.gates.find(({ id }) => id === step.id);
-  const routes = outline && routesAt(outline, step, run.steps);
+  const item = itemName(step.id, run.itemTitles);
   const earlier = run.steps.filter(
     (each) => each.stage === step.stage && each.answeredBy && each.startedAt < step.startedAt,
   );
@@ -33,10 +32,11 @@ export function Gate({ run, step, outline }: { run: LiveRun; step: TimelineStep;
           <Evidence run={run} step={step} gate={gate} />
           <aside className="card decision" aria-label="Your answer">
             <h2>{gate.prompt}</h2>
+            {item && <p className="muted">For: {item}</p>}
             {gate.forAgent && (
               <p className="muted">This gate is meant for the agent that started the run. You may answer it too.</p>
             )}
-            <AnswerForm run={view.id} id={step.id} choices={open?.choices} routes={routes} />
+            <AnswerForm run={view.id} id={step.id} choices={open?.choices} />
             {!open && <Closed step={step} feedback={detail.data?.said?.feedback} />}
             {earlier.slice(-3).map((each) => (
               <Link key={each.id} to={stepPath(view.id, each)} className="earlier">

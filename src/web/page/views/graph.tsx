@@ -1,7 +1,6 @@
 import { createContext, use, useMemo, useState } from 'react';
 import type { Outline, OutlineRoute, OutlineStage } from '../../../runs/outline.ts';
 import type { TimelineStep } from '../../../runs/timeline.ts';
-import type { RunView } from '../../../runs/view.ts';
 import { arcsOf } from '../arcs.ts';
 import type { LiveRun } from '../live.ts';
 import { Mark, type Status } from '../parts/status.tsx';
@@ -22,7 +21,7 @@ const KINDS: Record<OutlineStage['kind'], string> = {
 };
 
 interface Facts {
-  view: RunView;
+  run: Pick<LiveRun, 'view' | 'itemTitles'>;
   statuses: Map<string, Status>;
   steps: Map<string, TimelineStep[]>;
 }
@@ -30,11 +29,12 @@ interface Facts {
 const RunFacts = createContext<Facts>(undefined as never);
 
 /** The stages from top to bottom, with the routes that go back on the right and those that jump ahead on the left. */
-export function Graph({ outline, run: { view, steps } }: { outline: Outline; run: LiveRun }) {
+export function Graph({ outline, run }: { outline: Outline; run: LiveRun }) {
+  const { view, steps, itemTitles } = run;
   return useMemo(() => {
     const statuses = new Map(view.stages.map(({ name, status }) => [name, status]));
     return (
-      <RunFacts value={{ view, statuses, steps: byStage(steps) }}>
+      <RunFacts value={{ run: { view, itemTitles }, statuses, steps: byStage(steps) }}>
         <div className="graph">
           <List stages={outline.stages} path="" />
           {outline.post.length > 0 && <p className="muted">Afterwards, pass or fail</p>}
@@ -42,7 +42,7 @@ export function Graph({ outline, run: { view, steps } }: { outline: Outline; run
         </div>
       </RunFacts>
     );
-  }, [outline, view, steps]);
+  }, [outline, view, steps, itemTitles]);
 }
 
 function hasEndedIn({ steps, statuses }: Facts, { name, path, stages }: OutlineStage, outcome: string) {
@@ -101,7 +101,7 @@ const Members = ({ stages }: { stages: OutlineStage[] }) => (
 );
 
 function Stage({ stage, list }: { stage: OutlineStage; list?: string }) {
-  const { view, statuses, steps } = use(RunFacts);
+  const { run, statuses, steps } = use(RunFacts);
   const { name, path, kind, routes, stages } = stage;
   const own = steps.get(path) ?? [];
   const latest = foremost(own);
@@ -127,7 +127,7 @@ function Stage({ stage, list }: { stage: OutlineStage; list?: string }) {
   const attributes = { className: `node ${kind} ${status}`, 'data-stage': name };
   if (stages.length === 0)
     return latest ? (
-      <Link to={stepPath(view.id, latest)} {...attributes}>
+      <Link to={stepPath(run.view.id, latest)} {...attributes}>
         {head}
       </Link>
     ) : (
@@ -137,13 +137,13 @@ function Stage({ stage, list }: { stage: OutlineStage; list?: string }) {
     <div {...attributes}>
       {head}
       {kind === 'parallel' ? <Members stages={stages} /> : <List stages={stages} path={path} />}
-      {kind === 'for_each' && <Items view={view} stage={stage} steps={own} />}
+      {kind === 'for_each' && <Items run={run} stage={stage} steps={own} />}
     </div>
   );
 }
 
 function Route({ route: { outcome, goto, loop }, list }: { route: OutlineRoute; list?: string }) {
-  const { loops } = use(RunFacts).view;
+  const { loops } = use(RunFacts).run.view;
   // Of a for-each's items, the one that has used most.
   const used = Math.max(
     0,

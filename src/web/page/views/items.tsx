@@ -1,14 +1,20 @@
 import { roundsOf } from '../../../program/wording.ts';
 import type { OutlineStage } from '../../../runs/outline.ts';
 import type { TimelineStep } from '../../../runs/timeline.ts';
-import type { RunView } from '../../../runs/view.ts';
+import type { LiveRun } from '../live.ts';
 import { Mark } from '../parts/status.tsx';
 import { Windowed } from '../parts/windowed.tsx';
 import { Link } from '../router.tsx';
-import { byItem, byStage, foremost, stepPath } from '../steps.ts';
+import { byItem, byStage, foremost, itemName, stepPath } from '../steps.ts';
+
+interface ItemsProps {
+  run: Pick<LiveRun, 'view' | 'itemTitles'>;
+  stage: OutlineStage;
+  steps: TimelineStep[];
+}
 
 /** A row for each item of a for-each that has started, with a mark for each of its stages. */
-export function Items({ view, stage, steps }: { view: RunView; stage: OutlineStage; steps: TimelineStep[] }) {
+export function Items({ run: { view, itemTitles }, stage, steps }: ItemsProps) {
   const items = [...byItem(stage, steps)].sort(([a], [b]) => a.localeCompare(b, 'en', { numeric: true }));
   return (
     <Windowed items={items} rowHeight={26}>
@@ -16,19 +22,20 @@ export function Items({ view, stage, steps }: { view: RunView; stage: OutlineSta
         chunk.map(([id, own]) => {
           const stages = byStage(own);
           const latest = foremost(own);
+          const name = itemName(id, itemTitles);
           const loops = roundsOf(view, (list) => list.startsWith(id));
           return (
             latest && (
-              <Link key={id} to={stepPath(view.id, latest)} className="line item" title={id}>
-                <span>item {/(\d+)\]$/.exec(id)?.[1]}</span>
+              <Link key={id} to={stepPath(view.id, latest)} className="line item" title={`${id} ${name}`}>
+                <span>{name}</span>
                 <span>
-                  {stage.stages.map(({ name, path }) => (
-                    <span key={name} title={name}>
-                      <Mark status={foremost(stages.get(path))?.status ?? 'pending'} />
+                  {stage.stages.map((each) => (
+                    <span key={each.name} title={each.name}>
+                      <Mark status={foremost(stages.get(each.path))?.status ?? 'pending'} />
                     </span>
                   ))}
                 </span>
-                <small className="grow">{[latest.id.split('/').at(-1), ...loops].join(', ')}</small>
+                <small>{[latest.id.split('/').at(-1), ...loops].join(', ')}</small>
               </Link>
             )
           );

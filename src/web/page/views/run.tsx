@@ -79,5 +79,5 @@ function Tab({ run, tab, name, outline }: { run: LiveRun; tab: string; name?: st
     return <Loaded from={outline}>{(data) => <Prompts run={run} outline={data} chosen={name} />}</Loaded>;
   const step = run.steps.find(({ id }) => id === name);
   if (!step) return <Empty title="This run has no such page" />;
-  return step.kind === 'gate' ? <Gate run={run} step={step} outline={outline.data} /> : <Step run={run} step={step} />;
+  return step.kind === 'gate' ? <Gate run={run} step={step} /> : <Step run={run} step={step} />;
 }

@@ -11,8 +11,9 @@ import { Card, Loaded, Problem } from '../parts/states.tsx';
 import { Badge } from '../parts/status.tsx';
 import { Markdown, Plain } from '../parts/text.tsx';
 import { When } from '../parts/time.tsx';
+import { itemName } from '../steps.ts';
 
-export function Step({ run: { view, tails, events }, step }: { run: LiveRun; step: TimelineStep }) {
+export function Step({ run: { view, tails, events, itemTitles }, step }: { run: LiveRun; step: TimelineStep }) {
   const tail = tails.find((each) => each.step === step.id)?.lines;
   const detail = useApi<StepDetail>(
     `/runs/${view.id}/step`,
@@ -20,6 +21,7 @@ export function Step({ run: { view, tails, events }, step }: { run: LiveRun; ste
     `${step.status} ${step.attempts} ${!tail?.length}`,
   );
   const [launch, setLaunch] = useState<number>();
+  const item = itemName(step.id, itemTitles);
   const launches = detail.data?.launches ?? 0;
   const picker = launches > 1 && (
     <select aria-label="Process" value={launch ?? launches} onChange={(event) => setLaunch(Number(event.target.value))}>
@@ -34,6 +36,7 @@ export function Step({ run: { view, tails, events }, step }: { run: LiveRun; ste
     <>
       <p className="meta">
         <Badge status={step.status} words={step.outcome} />
+        {item && <strong>{item}</strong>}
         <span>{step.label}</span>
         <When at={step.startedAt} />
         {step.endedAt && <span>{elapsed(step.endedAt - step.startedAt)}</span>}

@@ -7,9 +7,9 @@ import { Mark } from '../parts/status.tsx';
 import { Answered, useNow } from '../parts/time.tsx';
 import { Windowed } from '../parts/windowed.tsx';
 import { Link } from '../router.tsx';
-import { stepPath } from '../steps.ts';
+import { itemName, stepPath } from '../steps.ts';
 
-export function Timeline({ run: { view, steps } }: { run: LiveRun }) {
+export function Timeline({ run: { view, steps, itemTitles } }: { run: LiveRun }) {
   const now = useNow(steps.some(({ endedAt }) => !endedAt) ? 1000 : undefined);
   const timed = steps.map((step) => ({ step, ms: Math.max(0, (step.endedAt ?? now) - step.startedAt) }));
   // A night at a gate would make every other bar a dot, so only work is drawn.
@@ -29,6 +29,7 @@ export function Timeline({ run: { view, steps } }: { run: LiveRun }) {
                   {step.outcome && <span className={`outcome ${step.status}`}>{step.outcome}</span>}
                 </span>
                 <small>
+                  {step.id.includes('[') && `${itemName(step.id, itemTitles)} · `}
                   {step.answeredBy ? <Answered step={step} /> : step.label}
                   {step.attempts > 1 && `, attempt ${step.attempts}`}
                   {step.findings && step.status === 'failed' ? `, ${counted(step.findings, 'finding')}` : ''}
