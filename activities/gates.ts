@@ -12,10 +12,10 @@ import { once } from '../src/store/files.ts';
 import { render } from '../src/templates/render.ts';
 import { readNote } from '../src/templates/step-values.ts';
 import { historyOf } from '../src/workspace/workspace.ts';
-import { hashOf } from './agent-reply.ts';
 import type { Dependencies } from './dependencies.ts';
 import { faultFrom, reportOf } from './process-step.ts';
 import { loadStep, type StepContext } from './step-context.ts';
+import { hashOf } from './step-files.ts';
 
 const REASONS: Record<EscalationReason, string> = {
   spent: 'No automatic round is left.',
@@ -91,7 +91,7 @@ const artifactsOf = ({ spec, values, cwd }: GateStep) =>
 
 /** Those in the workspace count through the tree. */
 async function digestOfArtifacts(step: GateStep) {
-  const paths = artifactsOf(step).filter((path) => path.startsWith(join(step.manifest.artifactDir, '/')));
+  const paths = artifactsOf(step).filter((path) => `${path}/`.startsWith(join(step.manifest.artifactDir, '/')));
   return shortDigestOf(await Promise.all(paths.map(hashOf)));
 }
 

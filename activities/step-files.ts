@@ -1,18 +1,34 @@
+import { createHash } from 'node:crypto';
+import { createReadStream } from 'node:fs';
 import { copyFile, mkdir, readdir, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
 import { shortDigestOf } from '../src/store/digest.ts';
 import { ifMissing, once } from '../src/store/files.ts';
 import { isFile } from '../src/store/read-text.ts';
 import { REGENERATED } from '../src/workspace/inspect.ts';
 
+/** The names in a folder, less links and what tools make. */
+const contentsOf = async (folder: string) =>
+  (await readdir(folder, { withFileTypes: true }))
+    .filter((entry) => !entry.isSymbolicLink() && ![...REGENERATED, '.git'].includes(entry.name))
+    .map(({ name }) => name);
+
+/** Of what a file or a folder holds, and so the same on any machine. */
+export async function hashOf(path: string): Promise<string | undefined> {
+  const stats = await stat(path).catch(ifMissing);
+  const hash = createHash('sha256');
+  if (stats?.isFile()) await pipeline(createReadStream(path), hash);
+  else if (!stats?.isDirectory()) return undefined;
+  else for (const name of (await contentsOf(path)).sort()) hash.update(`${name}\0${await hashOf(join(path, name))}`);
+  return hash.digest('hex');
+}
+
 /** Changes whenever the file, or any file in the folder, is written. Nothing, for what is absent or empty. */
 async function stamp(path: string): Promise<string | null> {
   const stats = await stat(path, { bigint: true }).catch(ifMissing);
   if (stats?.isDirectory()) {
-    const entries = (await readdir(path, { withFileTypes: true })).filter(
-      (entry) => !entry.isSymbolicLink() && ![...REGENERATED, '.git'].includes(entry.name),
-    );
-    const stamps = (await Promise.all(entries.map(({ name }) => stamp(join(path, name))))).filter(Boolean);
+    const stamps = (await Promise.all((await contentsOf(path)).map((name) => stamp(join(path, name))))).filter(Boolean);
     return stamps.length > 0 ? shortDigestOf(stamps) : null;
   }
   return stats?.isFile() && stats.size > 0 ? `${stats.ino}:${stats.size}:${stats.mtimeNs}` : null;

@@ -1,5 +1,5 @@
 import { cost, elapsed } from '../program/measures.ts';
-import { SEVERITIES, type Cost, type RunFigures, type Stats, type Verdict } from '../runs/stats-types.ts';
+import { SEVERITIES, type Cost, type RunFigures, type Stats, type Verdict } from '../runs/stats/types.ts';
 import { printTable, type Columns } from './format-table.ts';
 import { type Screen } from './terminal.ts';
 

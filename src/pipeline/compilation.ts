@@ -138,7 +138,7 @@ export interface Declaration {
   /** What it does with the workspace. Absent for a gate or a container. */
   access?: 'reads' | 'writes' | 'ships';
   isScoped?: boolean;
-  /** Whether any `scope` or `protect` applies to it. */
+  /** Whether the pipeline holds it to `scope`, `protect` or `read_only`. */
   isLimited?: boolean;
   /** Whether the engine saves a read-only agent's output among the project's files. */
   savesInTree?: boolean;

@@ -11,7 +11,7 @@ export const treeRulesShape = {
 
 /** What a stage that runs a process may change. */
 export function treeRules(
-  stage: { scope?: string[]; protect: string[] },
+  stage: { scope?: string[]; protect: string[] } & { read_only?: boolean },
   readOnly: boolean,
   { name, at }: StageSource,
   compilation: Compilation,
@@ -26,7 +26,7 @@ export function treeRules(
     declared: {
       access: readOnly ? ('reads' as const) : ('writes' as const),
       isScoped: stage.scope !== undefined,
-      isLimited,
+      isLimited: isLimited || stage.read_only === true,
       routes,
     },
     outcomes: extra,

@@ -238,7 +238,7 @@ export interface RunContext {
   needs: {
     /** Each with an agent that runs on it. None, in a scripted run. */
     runtimes: Record<RuntimeName, string>;
-    /** A stage whose `scope` or `protect` cannot be held to without them. */
+    /** A stage whose `scope`, `protect` or `read_only` cannot be held to without them. */
     snapshots?: string;
     /** A gate that a headless run cannot get past. */
     person?: string;

@@ -149,7 +149,7 @@ async function ownRepository(
     const why = hasGit ? `${dir} is outside git and too large to copy` : 'git is not on PATH';
     if (context.needs.snapshots)
       throw new GatewalkError(`"${context.needs.snapshots}" cannot be held to its files, because ${why}.`);
-    notify(`The run takes no snapshots, because ${why}. Nothing will check that a read-only step changes no file.`);
+    notify(`The run takes no snapshots, because ${why}. It will have no diff.`);
     return undefined;
   }
   await mkdir(join(gitDir, 'info'), { recursive: true });

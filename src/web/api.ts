@@ -10,7 +10,7 @@ import { engineStatus } from '../runs/operate.ts';
 import { outlineRun, previewAgent } from '../runs/outline.ts';
 import { resumeFromPage } from '../runs/page-session.ts';
 import type { Session } from '../runs/session.ts';
-import { runStats } from '../runs/stats.ts';
+import { runStats } from '../runs/stats/index.ts';
 import { steerRun } from '../runs/steer.ts';
 import { findStep, readLogPage, stepDetail } from '../runs/step-detail.ts';
 import { openTimeline } from '../runs/timeline.ts';

@@ -42,6 +42,19 @@ test('an edit at the gate makes the commit stale, until the checks and the perso
   expect(project.git('show', `${view.branch}:new.txt`)).toBe('edited at the gate');
 });
 
+test('so does an edit in a folder of artifacts that the gate showed', async () => {
+  const notes = command(
+    'notes',
+    'mkdir -p "$GATEWALK_ARTIFACT_DIR/notes/a"; echo one > "$GATEWALK_ARTIFACT_DIR/notes/a/b"',
+  );
+  const ship = gate('ship', { artifacts: ['{artifact_dir}/notes'] });
+  const project = await inWorktree([edit, notes, ship, commit({ requires: 'ship' })]);
+  const view = await project.json('wait', await project.detach());
+  writeFiles(view.artifactDir, { 'notes/a/b': 'two\n' });
+  await project.gw('approve', view.id);
+  expect((await project.json('wait', view.id)).reason.message).toBe('It ended in "stale".');
+});
+
 test.each([
   ['changed the files as it ran', command('test', 'date +%N > new.txt'), 'files changed meanwhile: new.txt'],
   ['was waived only by a route', command('test', 'false', { on: { fail: 'next' } }), 'no person waived it'],

@@ -146,6 +146,15 @@ describe('snapshots', () => {
     expect(existsSync(join(project.dir, '.git'))).toBe(false);
   });
 
+  test.each([{ read_only: true }, { protect: ['a.txt'] }])(
+    'are needed for %j, which is refused without them',
+    async (rule) => {
+      const project = await world.project({ pipeline: { stages: [command('look', 'true', rule)] }, git: false });
+      const { stderr } = await project.withEnv({ PATH: '/nowhere' }).gw('run', '-f', 'pipeline.yaml');
+      expect(stderr).toContain('"look" cannot be held to its files, because git is not on PATH.');
+    },
+  );
+
   test('"reset" returns the files to before the stage first ran, and keeps the discarded attempt', async () => {
     const project = await inWorktree(
       [

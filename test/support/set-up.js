@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { checkPipelines } from '../../src/runs/check.ts';
-import { testPipelines } from '../../src/runs/test.ts';
+import { testPipelines } from '../../src/runs/testing/index.ts';
 
 export const gitEnv = (more) => ({ PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: '1', ...more });
 

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { parse } from 'yaml';
 import { configJsonSchema, pipelineJsonSchema } from '../../src/pipeline/json-schema.ts';
 import { isTestFile } from '../../src/runs/request.ts';
-import { testPipelines } from '../../src/runs/test.ts';
+import { testPipelines } from '../../src/runs/testing/index.ts';
 import { schemaErrors } from '../support/json-schema.js';
 import { compileProject } from '../support/compile.js';
 import { inScratch } from '../support/in-scratch.js';

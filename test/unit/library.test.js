@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { checkPipelines } from '../../src/runs/check.ts';
-import { testPipelines } from '../../src/runs/test.ts';
+import { testPipelines } from '../../src/runs/testing/index.ts';
 import { ROOT } from '../support/tools.js';
 
 const FOLDER = join(ROOT, 'library/pipelines');

@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { checkPipelines } from '../../src/runs/check.ts';
-import { testPipelines } from '../../src/runs/test.ts';
+import { testPipelines } from '../../src/runs/testing/index.ts';
 import { inScratch } from '../support/in-scratch.js';
 
 const REVIEWED = `

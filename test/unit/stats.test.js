@@ -1,8 +1,8 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { readPast } from '../../src/runs/stats-record.ts';
-import { runStats } from '../../src/runs/stats.ts';
+import { readPast } from '../../src/runs/stats/record.ts';
+import { runStats } from '../../src/runs/stats/index.ts';
 import { answered, asked, began, closed, ended, opened, pastRuns, spent, START, worked } from '../support/past-runs.js';
 import { scratchDir } from '../support/scratch.js';
 import { agent, command, gate } from '../support/world.js';

@@ -1,5 +1,4 @@
 import { execFile } from 'node:child_process';
-import which from 'which';
 import type { Environment } from '../../store/environments.ts';
 import { compareVersions } from '../../store/programs.ts';
 import type { Health } from './runtime.ts';

@@ -1,7 +1,7 @@
 import { counted } from '../../program/wording.ts';
 import { stringify } from 'csv-stringify/sync';
-import { runStats, type Stats, type StatsFilter } from '../../runs/stats.ts';
-import { SEVERITIES, type Verdict } from '../../runs/stats-types.ts';
+import { runStats, type Stats, type StatsFilter } from '../../runs/stats/index.ts';
+import { SEVERITIES, type Verdict } from '../../runs/stats/types.ts';
 import { printStats } from '../format-stats.ts';
 import { connect, type Reporting } from '../options.ts';
 import { inert, printJson, stderr, stdout } from '../terminal.ts';

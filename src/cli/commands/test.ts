@@ -1,5 +1,5 @@
 import { counted } from '../../program/wording.ts';
-import { testPipelines, type CaseResult } from '../../runs/test.ts';
+import { testPipelines, type CaseResult } from '../../runs/testing/index.ts';
 import { printProblems, shortPath } from '../format-problems.ts';
 import type { Reporting } from '../options.ts';
 import { inert, printJson, stderr, stdout } from '../terminal.ts';

@@ -1,6 +1,6 @@
 import { cleanRuns } from '../../runs/clean.ts';
 import { changesOf, type Change } from '../../runs/diff.ts';
-import { landRun } from '../../runs/land.ts';
+import { landRun } from '../../runs/land/index.ts';
 import { ANY_RUN, PASSED_RUN } from '../../runs/select.ts';
 import { marked } from '../format-run.ts';
 import { connect, connectToRun, type RunChoice } from '../options.ts';

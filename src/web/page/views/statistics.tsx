@@ -1,7 +1,7 @@
 import { useState } from 'react';
 import { cost, dollars, elapsed } from '../../../program/measures.ts';
 import { counted, figure } from '../../../program/wording.ts';
-import type { Cost, Stats } from '../../../runs/stats.ts';
+import type { Cost, Stats } from '../../../runs/stats/index.ts';
 import type { RunRow } from '../../board.ts';
 import { useApi } from '../api.ts';
 import { Bars, Columns } from '../parts/charts.tsx';

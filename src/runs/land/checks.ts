@@ -1,10 +1,10 @@
-import { finalResults } from '../../workflows/interpreter/live-steps.ts';
-import { stagesIn, stagesOf, type Program } from '../program/program.ts';
-import type { Script } from '../program/site.ts';
-import type { RunContext, Spec } from '../program/specs.ts';
-import type { RunState } from '../program/state.ts';
-import type { Session } from './session.ts';
-import { type RunWorktree } from './worktrees.ts';
+import { finalResults } from '../../../workflows/interpreter/live-steps.ts';
+import { stagesIn, stagesOf, type Program } from '../../program/program.ts';
+import type { Script } from '../../program/site.ts';
+import type { RunContext, Spec } from '../../program/specs.ts';
+import type { RunState } from '../../program/state.ts';
+import type { Session } from '../session.ts';
+import { type RunWorktree } from '../worktrees.ts';
 
 export interface Check {
   name: string;

@@ -1,7 +1,7 @@
 // docs/stats.md defines each figure.
-import type { Severity } from '../reviews/findings.ts';
+import type { Severity } from '../../reviews/findings.ts';
 
-export { SEVERITIES } from '../reviews/findings.ts';
+export { SEVERITIES } from '../../reviews/findings.ts';
 
 export interface StatsFilter {
   pipeline?: string;

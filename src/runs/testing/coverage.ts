@@ -1,5 +1,5 @@
-import { loopOf } from '../../workflows/interpreter/sequence.ts';
-import type { Node, Program } from '../program/program.ts';
+import { loopOf } from '../../../workflows/interpreter/sequence.ts';
+import type { Node, Program } from '../../program/program.ts';
 
 /** Any of the stages that spend a loop may be the one to open its gate. */
 export const LOOP_MARK = '*/';

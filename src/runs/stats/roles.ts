@@ -1,12 +1,12 @@
-import { outcomesOf } from '../agents/schema-shape.ts';
-import { own } from '../program/own.ts';
-import { advances, CHECKS_FAILED, OUT_OF_SCOPE } from '../program/program.ts';
-import type { Digest, Node, Parallel, Program, Route, Sequence, Stage } from '../program/program.ts';
-import type { Spec } from '../program/specs.ts';
-import { namesIn } from '../program/state.ts';
-import type { RunStore } from '../store/store.ts';
-import type { PastStep } from './stats-record.ts';
-import type { CheckpointKind } from './stats-types.ts';
+import { outcomesOf } from '../../agents/schema-shape.ts';
+import { own } from '../../program/own.ts';
+import { advances, CHECKS_FAILED, OUT_OF_SCOPE } from '../../program/program.ts';
+import type { Digest, Node, Parallel, Program, Route, Sequence, Stage } from '../../program/program.ts';
+import type { Spec } from '../../program/specs.ts';
+import { namesIn } from '../../program/state.ts';
+import type { RunStore } from '../../store/store.ts';
+import type { PastStep } from './record.ts';
+import type { CheckpointKind } from './types.ts';
 
 const MAX_REMEMBERED_SPECS = 10_000;
 /** What lets work go on at the engine's own gates, which need no route for it. */

@@ -1,13 +1,13 @@
-import { finalResults } from '../../workflows/interpreter/live-steps.ts';
-import { GatewalkError } from '../program/errors.ts';
-import { stagesOf, type Program } from '../program/program.ts';
-import type { RunContext } from '../program/specs.ts';
-import type { RunState } from '../program/state.ts';
-import { commitMessage, commitScript, confirmCommit, objectionTo } from '../workspace/commit.ts';
-import { changedPaths, headOf, listPaths, tipOf, treeOf } from '../workspace/git.ts';
-import { type Check } from './land-checks.ts';
-import type { Session } from './session.ts';
-import { reviveWorktree, runOrThrow, type RunWorktree } from './worktrees.ts';
+import { finalResults } from '../../../workflows/interpreter/live-steps.ts';
+import { GatewalkError } from '../../program/errors.ts';
+import { stagesOf, type Program } from '../../program/program.ts';
+import type { RunContext } from '../../program/specs.ts';
+import type { RunState } from '../../program/state.ts';
+import { commitMessage, commitScript, confirmCommit, objectionTo } from '../../workspace/commit.ts';
+import { changedPaths, headOf, listPaths, tipOf, treeOf } from '../../workspace/git.ts';
+import { type Check } from './checks.ts';
+import type { Session } from '../session.ts';
+import { reviveWorktree, runOrThrow, type RunWorktree } from '../worktrees.ts';
 
 /** The commit to land. A pipeline with no commit stage leaves its work uncommitted, so that is committed first. */
 export async function sourceOf(

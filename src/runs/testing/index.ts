@@ -1,18 +1,18 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { createSources, type Sources } from '../pipeline/sources.ts';
-import { readTestFile, type TestCase, type TestFile } from '../pipeline/test-file.ts';
-import { UsageError } from '../program/errors.ts';
-import { hasErrors, type Problem } from '../program/problem.ts';
-import { libraryPath } from '../store/package.ts';
-import { isFile } from '../store/read-text.ts';
-import { compileOnly, memoryStore } from './inspect.ts';
-import { findProject } from './project.ts';
-import { isPath, isTestFile } from './request.ts';
-import { playCase, type Played, type Subject } from './test-case.ts';
-import { waysThrough } from './test-coverage.ts';
-import { checkExpectedNames, mismatchesOf } from './test-expectations.ts';
-import { partsOf, readScript } from './test-script.ts';
+import { createSources, type Sources } from '../../pipeline/sources.ts';
+import { readTestFile, type TestCase, type TestFile } from '../../pipeline/test-file.ts';
+import { UsageError } from '../../program/errors.ts';
+import { hasErrors, type Problem } from '../../program/problem.ts';
+import { libraryPath } from '../../store/package.ts';
+import { isFile } from '../../store/read-text.ts';
+import { compileOnly, memoryStore } from '../inspect.ts';
+import { findProject } from '../project.ts';
+import { isPath, isTestFile } from '../request.ts';
+import { playCase, type Played, type Subject } from './case.ts';
+import { waysThrough } from './coverage.ts';
+import { checkExpectedNames, mismatchesOf } from './expectations.ts';
+import { partsOf, readScript } from './script.ts';
 
 export type Failure = Problem & { expected?: string; actual?: string };
 export type CaseResult = { name: string; passed: boolean; failures: Failure[] } & Pick<

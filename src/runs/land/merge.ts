@@ -1,11 +1,11 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { GatewalkError } from '../program/errors.ts';
-import { dropWorktree, gitIn, headOf, listPaths, treeOf } from '../workspace/git.ts';
-import { addWorktree, copyFiles } from '../workspace/worktree.ts';
-import { type Check } from './land-checks.ts';
-import type { Session } from './session.ts';
-import { runOrThrow, type RunWorktree } from './worktrees.ts';
+import { GatewalkError } from '../../program/errors.ts';
+import { dropWorktree, gitIn, headOf, listPaths, treeOf } from '../../workspace/git.ts';
+import { addWorktree, copyFiles } from '../../workspace/worktree.ts';
+import { type Check } from './checks.ts';
+import type { Session } from '../session.ts';
+import { runOrThrow, type RunWorktree } from '../worktrees.ts';
 
 const MERGE = `
 if [ -z "$SQUASH" ]; then

@@ -1,7 +1,7 @@
-import { addSpend, NO_SPEND, type Spend } from '../program/state.ts';
-import { spendOf } from './stats-record.ts';
-import type { JudgedRun, JudgedStep } from './stats-run.ts';
-import { SEVERITIES, type CheckpointFigures, type Cost, type RunFigures, type Stats } from './stats-types.ts';
+import { addSpend, NO_SPEND, type Spend } from '../../program/state.ts';
+import { spendOf } from './record.ts';
+import type { JudgedRun, JudgedStep } from './run.ts';
+import { SEVERITIES, type CheckpointFigures, type Cost, type RunFigures, type Stats } from './types.ts';
 
 const NO_WORK = { spend: NO_SPEND, workingMs: 0 };
 const NO_STAGE = { reached: 0, rounds: 0, firstPass: 0, retries: 0, waived: 0, ...NO_WORK };

@@ -1,14 +1,14 @@
-import { finalResults, flatten, liveSteps } from '../../workflows/interpreter/live-steps.ts';
-import { endStatus, initialState, transition, wantedCalls } from '../../workflows/interpreter/run.ts';
-import { summarise } from '../../workflows/interpreter/summarise.ts';
-import type { Compiled } from '../pipeline/compile.ts';
-import type { Part, Play } from '../pipeline/test-file.ts';
-import type { StepCall } from '../program/messages.ts';
-import type { RunSummary } from '../program/summary.ts';
-import { NO_RUN, type MemoryStore } from './inspect.ts';
-import { LOOP_MARK, wayOf } from './test-coverage.ts';
-import { partName, type Script } from './test-script.ts';
-import { createStandIn, needsOf } from './test-step.ts';
+import { finalResults, flatten, liveSteps } from '../../../workflows/interpreter/live-steps.ts';
+import { endStatus, initialState, transition, wantedCalls } from '../../../workflows/interpreter/run.ts';
+import { summarise } from '../../../workflows/interpreter/summarise.ts';
+import type { Compiled } from '../../pipeline/compile.ts';
+import type { Part, Play } from '../../pipeline/test-file.ts';
+import type { StepCall } from '../../program/messages.ts';
+import type { RunSummary } from '../../program/summary.ts';
+import { NO_RUN, type MemoryStore } from '../inspect.ts';
+import { LOOP_MARK, wayOf } from './coverage.ts';
+import { partName, type Script } from './script.ts';
+import { createStandIn, needsOf } from './step.ts';
 
 /** A compiled pipeline, ready for cases. */
 export interface Subject {

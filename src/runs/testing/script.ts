@@ -1,12 +1,12 @@
-import { loopOf } from '../../workflows/interpreter/sequence.ts';
-import { entriesOf } from '../pipeline/scenario.ts';
-import { readPlay, type Part, type Play } from '../pipeline/test-file.ts';
-import type { At } from '../pipeline/yaml-file.ts';
-import type { StepCall } from '../program/messages.ts';
-import { SETUP_STAGE, type Gate, type Node, type Program, type Stage } from '../program/program.ts';
-import type { Spec } from '../program/specs.ts';
-import { suggest } from '../templates/suggest.ts';
-import type { MemoryStore } from './inspect.ts';
+import { loopOf } from '../../../workflows/interpreter/sequence.ts';
+import { entriesOf } from '../../pipeline/scenario.ts';
+import { readPlay, type Part, type Play } from '../../pipeline/test-file.ts';
+import type { At } from '../../pipeline/yaml-file.ts';
+import type { StepCall } from '../../program/messages.ts';
+import { SETUP_STAGE, type Gate, type Node, type Program, type Stage } from '../../program/program.ts';
+import type { Spec } from '../../program/specs.ts';
+import { suggest } from '../../templates/suggest.ts';
+import type { MemoryStore } from '../inspect.ts';
 
 /** Each step's plays, in the order of its turns. */
 export type Script = Map<string, { play: Play; at: At }[]>;

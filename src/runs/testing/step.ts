@@ -1,21 +1,21 @@
 import { join, resolve } from 'node:path';
-import { composeBriefing, deliverablesOf } from '../agents/briefing.ts';
-import { readOutputs } from '../agents/outputs.ts';
-import { buildPrompt } from '../agents/prompt.ts';
-import { judgeReplies, type StepFiles } from '../agents/replies.ts';
-import type { Compiled } from '../pipeline/compile.ts';
-import type { Play } from '../pipeline/test-file.ts';
-import { outOfScopeTest, withStrays } from '../guards/scope.ts';
-import { GatewalkError } from '../program/errors.ts';
-import type { Ending, StepCall } from '../program/messages.ts';
-import { OUT_OF_SCOPE } from '../program/program.ts';
-import type { AgentSpec, CommandSpec, Spec, StepData } from '../program/specs.ts';
-import { readText } from '../store/read-text.ts';
-import { listItems } from '../templates/items.ts';
-import { holds, placeValues, render, type Values } from '../templates/render.ts';
-import { settleSpec } from '../templates/settle.ts';
-import { runValues, type Lookup } from '../templates/step-values.ts';
-import type { MemoryStore } from './inspect.ts';
+import { composeBriefing, deliverablesOf } from '../../agents/briefing.ts';
+import { readOutputs } from '../../agents/outputs.ts';
+import { buildPrompt } from '../../agents/prompt.ts';
+import { judgeReplies, type StepFiles } from '../../agents/replies.ts';
+import type { Compiled } from '../../pipeline/compile.ts';
+import type { Play } from '../../pipeline/test-file.ts';
+import { outOfScopeTest, withStrays } from '../../guards/scope.ts';
+import { GatewalkError } from '../../program/errors.ts';
+import type { Ending, StepCall } from '../../program/messages.ts';
+import { OUT_OF_SCOPE } from '../../program/program.ts';
+import type { AgentSpec, CommandSpec, Spec, StepData } from '../../program/specs.ts';
+import { readText } from '../../store/read-text.ts';
+import { listItems } from '../../templates/items.ts';
+import { holds, placeValues, render, type Values } from '../../templates/render.ts';
+import { settleSpec } from '../../templates/settle.ts';
+import { runValues, type Lookup } from '../../templates/step-values.ts';
+import type { MemoryStore } from '../inspect.ts';
 
 type PlayOf<Kind> = Extract<Play, { kind: Kind }>;
 

@@ -1,17 +1,17 @@
-import { GatewalkError } from '../program/errors.ts';
-import { type Program } from '../program/program.ts';
-import type { RunContext } from '../program/specs.ts';
-import { branchOf, type Git, headOf, isAncestor, treeOf } from '../workspace/git.ts';
-import { findCheckout, settledHead } from '../workspace/inspect.ts';
-import { describeSecrets, scanChanges } from '../workspace/secret-scan.ts';
-import { closedState } from './control.ts';
-import { bringHere } from './fleet-landing.ts';
-import { checksOf } from './land-checks.ts';
-import { mergeAside } from './land-merge.ts';
-import { sourceOf } from './land-source.ts';
-import type { Session } from './session.ts';
-import { requireExecution } from './view.ts';
-import { worktreeOf, type RunWorktree } from './worktrees.ts';
+import { GatewalkError } from '../../program/errors.ts';
+import { type Program } from '../../program/program.ts';
+import type { RunContext } from '../../program/specs.ts';
+import { branchOf, type Git, headOf, isAncestor, treeOf } from '../../workspace/git.ts';
+import { findCheckout, settledHead } from '../../workspace/inspect.ts';
+import { describeSecrets, scanChanges } from '../../workspace/secret-scan.ts';
+import { closedState } from '../control.ts';
+import { bringHere } from './from-fleet.ts';
+import { checksOf } from './checks.ts';
+import { mergeAside } from './merge.ts';
+import { sourceOf } from './source.ts';
+import type { Session } from '../session.ts';
+import { requireExecution } from '../view.ts';
+import { worktreeOf, type RunWorktree } from '../worktrees.ts';
 
 export interface Landing {
   id: string;

@@ -1,7 +1,7 @@
-import type { TestCase } from '../pipeline/test-file.ts';
-import type { Place } from '../pipeline/sources.ts';
-import type { Played, Subject } from './test-case.ts';
-import { notAStep, type Script } from './test-script.ts';
+import type { TestCase } from '../../pipeline/test-file.ts';
+import type { Place } from '../../pipeline/sources.ts';
+import type { Played, Subject } from './case.ts';
+import { notAStep, type Script } from './script.ts';
 
 export interface Mismatch {
   at: Place;

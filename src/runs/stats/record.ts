@@ -1,9 +1,9 @@
-import { DEFAULT_RUNTIME } from '../agents/runtimes/index.ts';
-import type { Outcome } from '../program/messages.ts';
-import type { Digest, Step } from '../program/program.ts';
-import { AUTOMATIC, type RecordEntry } from '../program/record.ts';
-import { addSpend, NO_SPEND, type Spend } from '../program/state.ts';
-import type { RunStatus } from '../program/summary.ts';
+import { DEFAULT_RUNTIME } from '../../agents/runtimes/index.ts';
+import type { Outcome } from '../../program/messages.ts';
+import type { Digest, Step } from '../../program/program.ts';
+import { AUTOMATIC, type RecordEntry } from '../../program/record.ts';
+import { addSpend, NO_SPEND, type Spend } from '../../program/state.ts';
+import type { RunStatus } from '../../program/summary.ts';
 
 const UNKNOWN_SPEND: Spend = { ...NO_SPEND, unpriced: 1 };
 

@@ -1,10 +1,10 @@
-import { isRecord } from '../program/own.ts';
-import type { Manifest } from '../program/record.ts';
-import type { StepData } from '../program/specs.ts';
-import type { RunStore } from '../store/store.ts';
-import { readPast, type PastRun, type PastStep } from './stats-record.ts';
-import { openRoles, type Judges, type Role } from './stats-roles.ts';
-import { SEVERITIES, type Severities } from './stats-types.ts';
+import { isRecord } from '../../program/own.ts';
+import type { Manifest } from '../../program/record.ts';
+import type { StepData } from '../../program/specs.ts';
+import type { RunStore } from '../../store/store.ts';
+import { readPast, type PastRun, type PastStep } from './record.ts';
+import { openRoles, type Judges, type Role } from './roles.ts';
+import { SEVERITIES, type Severities } from './types.ts';
 
 export interface JudgedStep extends PastStep {
   /** Absent until it has an outcome. */

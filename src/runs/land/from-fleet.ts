@@ -1,15 +1,15 @@
 import { basename, join } from 'node:path';
-import { filesRef } from '../fleet/remote.ts';
-import { GatewalkError } from '../program/errors.ts';
-import { MAIN_SPACE, WITHHELD } from '../program/fleet.ts';
-import type { Repository } from '../program/site.ts';
-import type { RunContext } from '../program/specs.ts';
-import type { Program } from '../program/program.ts';
-import type { RunState } from '../program/state.ts';
-import { isAncestor, tipOf } from '../workspace/git.ts';
-import { findCheckout, untrackedFiles } from '../workspace/inspect.ts';
-import { refsOf } from '../workspace/workspace.ts';
-import type { Session } from './session.ts';
+import { filesRef } from '../../fleet/remote.ts';
+import { GatewalkError } from '../../program/errors.ts';
+import { MAIN_SPACE, WITHHELD } from '../../program/fleet.ts';
+import type { Repository } from '../../program/site.ts';
+import type { RunContext } from '../../program/specs.ts';
+import type { Program } from '../../program/program.ts';
+import type { RunState } from '../../program/state.ts';
+import { isAncestor, tipOf } from '../../workspace/git.ts';
+import { findCheckout, untrackedFiles } from '../../workspace/inspect.ts';
+import { refsOf } from '../../workspace/workspace.ts';
+import type { Session } from '../session.ts';
 
 /** Puts the branch and the snapshots of a fleet's run into the checkout that the user is in, and gives that as the run's repository. */
 export async function bringHere({ store: all, fleet, env }: Session, id: string, state: RunState): Promise<Repository> {

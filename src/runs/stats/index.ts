@@ -1,12 +1,12 @@
 import ms from 'ms';
-import { GatewalkError, UsageError } from '../program/errors.ts';
-import type { Session } from './session.ts';
-import type { Judges } from './stats-roles.ts';
-import { judgeRun, type JudgedRun } from './stats-run.ts';
-import { openTally } from './stats-tally.ts';
-import type { Stats, StatsFilter, Verdict } from './stats-types.ts';
+import { GatewalkError, UsageError } from '../../program/errors.ts';
+import type { Session } from '../session.ts';
+import type { Judges } from './roles.ts';
+import { judgeRun, type JudgedRun } from './run.ts';
+import { openTally } from './tally.ts';
+import type { Stats, StatsFilter, Verdict } from './types.ts';
 
-export type * from './stats-types.ts';
+export type * from './types.ts';
 
 const READS_AT_ONCE = 16;
 const LISTED_VERDICTS = 100;
