@@ -39,7 +39,7 @@ function printExcerpt({ line, paint }: Screen, text: string, more: string) {
 }
 
 /** What a person needs in order to answer, apart from the question. */
-export function printGateContext(out: Screen, { id }: RunView, gate: GateView) {
+function printGateContext(out: Screen, { id }: RunView, gate: GateView) {
   const { findings, changes, artifacts } = gate;
   if (findings) {
     out.line(`  ${out.paint('dim', `From ${findings.stage}:`)}`);
@@ -56,7 +56,7 @@ export function printGateContext(out: Screen, { id }: RunView, gate: GateView) {
 
 const quoted = (word: string) => (/^[\w#/.-]+$/.test(word) ? word : `'${word}'`);
 
-export function printHowToAnswer(out: Screen, { id, gates }: RunView, gate: GateView) {
+function printHowToAnswer(out: Screen, { id, gates }: RunView, gate: GateView) {
   const which = gates.length > 1 ? ` --gate '${gate.id}'` : '';
   for (const choice of gate.choices) {
     const command = ['approve', 'reject'].includes(choice) ? `${choice} ${id}` : `answer ${id} ${quoted(choice)}`;

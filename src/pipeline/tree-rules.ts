@@ -11,7 +11,7 @@ export const treeRulesShape = {
 
 /** What a stage that runs a process may change. */
 export function treeRules(
-  stage: { scope?: string[]; protect: string[] } & { read_only?: boolean },
+  stage: { scope?: string[]; protect: string[]; read_only?: boolean },
   readOnly: boolean,
   { name, at }: StageSource,
   compilation: Compilation,

@@ -13,7 +13,7 @@ export interface Phase {
 const INLINE =
   /\b(?:depends? on|depending on|dependenc(?:y|ies):|deps?:|after|requires|blocked by|needs):? ?((?:tasks? )?\W{0,2}T\d[^);]*)/gi;
 
-export const storiesIn = (text: string) =>
+const storiesIn = (text: string) =>
   [...text.matchAll(/\b(?:US-?|(?:user )?story )(\d+)/gi)].map(([, number = '']): Reference => [number]);
 
 /** The story that a phase's heading is about. One that is about several, or that only mentions one, has none. */

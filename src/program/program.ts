@@ -121,7 +121,7 @@ export const BUDGET_CHOICES = ['continue', 'abort'];
 export const OUT_OF_SCOPE = 'out_of_scope';
 /** The outcome of an agent that finished although the checks that guard its finish still fail. */
 export const CHECKS_FAILED = 'checks_failed';
-export const ADVANCING_OUTCOMES = ['pass', 'success', 'approve'];
+const ADVANCING_OUTCOMES = ['pass', 'success', 'approve'];
 export const advances = (outcome: string) => ADVANCING_OUTCOMES.includes(outcome);
 
 export const ITEM_STAGES = { open: 'worktree:open', work: 'worktree:work', merge: 'worktree:merge' };

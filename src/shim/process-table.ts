@@ -33,7 +33,7 @@ function procRow(pid: number) {
 
 const bootId = readProc('sys/kernel/random/boot_id').trim();
 
-export const procTable: ProcessTable = {
+const procTable: ProcessTable = {
   find: procRow,
   one(pid, mark) {
     const row = procRow(pid);

@@ -13,7 +13,7 @@ export function identify(pid: number | undefined): ProcessId | undefined {
 
 export const isAlive = ({ pid, started }: ProcessId) => processTable.find(pid)?.started === started;
 
-export function signal(target: ProcessId, name: NodeJS.Signals) {
+function signal(target: ProcessId, name: NodeJS.Signals) {
   try {
     if (isAlive(target)) process.kill(target.pid, name);
   } catch {

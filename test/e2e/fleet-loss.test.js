@@ -1,4 +1,3 @@
-import { jest } from '@jest/globals';
 import { existsSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createFleet } from '../support/fleet.js';
@@ -8,7 +7,7 @@ import { until } from '../support/scratch.js';
 import { agent, command, gate } from '../support/world.js';
 
 // Each test waits for Temporal to give a worker up, so they wait together, each on a queue of its own.
-jest.setTimeout(180_000);
+import.meta.jest.setTimeout(180_000);
 const fleet = await createFleet(({ turn }) => (turn === 0 ? bash('echo built > built.txt') : 'Built.'));
 const { world } = fleet;
 afterAll(fleet.close);
