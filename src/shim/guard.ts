@@ -1,11 +1,11 @@
-import { readFile, writeFile } from 'node:fs/promises';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import { matcherFor } from '../guards/globs.ts';
 import { refusal, type ToolCall } from '../guards/tool-policy.ts';
 import { HOOK_URL, type GuardCheck } from '../program/guards.ts';
 import { passedCheck } from '../workspace/passed-checks.ts';
 import { openWorkspace } from '../workspace/workspace.ts';
-import { serveHooks } from './hook-server.ts';
+import type { HookServer } from './hook-server.ts';
 import type { Exit, GuardEvent, Guarding, Order } from './protocol.ts';
 import { runScript } from './script-job.ts';
 import { supervise } from './supervise.ts';
@@ -16,6 +16,7 @@ const MAX_FEEDBACK = 8000;
 export async function superviseGuarded(
   order: Order,
   guarding: Guarding,
+  server: HookServer,
   stopRequested: Promise<unknown>,
 ): Promise<Exit> {
   const { job, mark } = order;
@@ -68,7 +69,7 @@ export async function superviseGuarded(
   }
 
   if (settingsFile) {
-    const url = await serveHooks({
+    const url = server.serve({
       greeted: () => (seen.greeted = true),
       beforeTool: (call) => noted('before_tool', refusal(guards, call, { roots, home: job.env.HOME })),
       afterEdit: async (call) => noted('after_edit', await afterEdit(call)),
@@ -80,7 +81,7 @@ export async function superviseGuarded(
         return noted('before_finish', failure ? `You cannot finish yet. ${failure}` : undefined);
       },
     });
-    await writeFile(settingsFile, (await readFile(settingsFile, 'utf8')).replaceAll(HOOK_URL, url));
+    writeFileSync(settingsFile, readFileSync(settingsFile, 'utf8').replaceAll(HOOK_URL, url));
   }
 
   const exit = await supervise(order, stopRequested, {

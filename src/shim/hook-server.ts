@@ -27,19 +27,28 @@ export interface HookAnswer {
   hookSpecificOutput?: { hookEventName: string; permissionDecision: 'deny'; permissionDecisionReason: string };
 }
 
-/** Answers an agent's HTTP hooks on loopback, and gives their URL. Only its holder can call them. */
-export async function serveHooks(hooks: Hooks): Promise<string> {
+export type HookServer = Awaited<ReturnType<typeof openHookServer>>;
+
+/** Listens on loopback for an agent's HTTP hooks. `serve` gives their URL, and only its holder can call them. */
+export async function openHookServer() {
   const path = `/${randomUUID()}`;
+  let hooks: Hooks | undefined;
   const server = createServer({ requestTimeout: 0 }, (request, response) => {
-    if (request.url !== path) return void response.writeHead(404).end();
+    const served = request.url === path && hooks;
+    if (!served) return void response.writeHead(404).end();
     json(request)
-      .then((input) => answer(hooks, input as HookInput))
+      .then((input) => answer(served, input as HookInput))
       .then((body) => response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(body)))
       // The hooks are set to block when they fail.
       .catch((error: unknown) => response.writeHead(500).end(messageOf(error)));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  return `http://127.0.0.1:${(server.address() as AddressInfo).port}${path}`;
+  return {
+    serve(given: Hooks) {
+      hooks = given;
+      return `http://127.0.0.1:${(server.address() as AddressInfo).port}${path}`;
+    },
+  };
 }
 
 async function answer(

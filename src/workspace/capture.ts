@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { copyFile, link, mkdir, mkdtemp, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { ifMissing } from '../store/files.ts';
+import { ifMissing, readJson } from '../store/files.ts';
 import { GitError, type Git } from './git.ts';
 
 /** What `git add --ignore-errors` may pass over: git could not commit these either. */
@@ -27,12 +27,26 @@ export async function captureTree(
 ): Promise<string> {
   const kept = privateIndex(privateDir);
   const ignoredFile = join(privateDir, 'tracked-but-ignored');
+  const treeFile = join(privateDir, 'tree-of-index');
   // Each call works on its own name for the index, so that steps which end together need no lock.
   const draft = `${kept}.${randomUUID()}`;
   const env = { GIT_INDEX_FILE: draft };
   const pathspecs = [`:(literal)${within || '.'}`, ...uncaptured.flatMap(exclusions)];
-  const writeTree = () => git(['write-tree'], env);
   const ignored = () => git(['ls-files', '-z', '--cached', '--ignored', '--exclude-standard'], env);
+
+  async function stamp() {
+    const { ino, size, mtimeNs } = await stat(draft, { bigint: true });
+    return `${ino} ${size} ${mtimeNs}`;
+  }
+
+  /** git leaves an index alone that it has nothing to add to, and its tree is then known. */
+  async function writeTree() {
+    const [last, now] = await Promise.all([readJson<[string, string]>(treeFile).catch(() => undefined), stamp()]);
+    if (last?.[0] === now) return last[1];
+    const tree = await git(['write-tree'], env);
+    await writeFile(treeFile, JSON.stringify([await stamp(), tree]));
+    return tree;
+  }
 
   async function add() {
     await git(['add', '--all', '--ignore-errors', '--', ...pathspecs], env).catch((error: unknown) => {
@@ -57,8 +71,8 @@ export async function captureTree(
   /** An index never drops a file by itself, so one that has come to be ignored would be in every later tree. */
   async function onward() {
     await link(kept, draft);
-    await add();
-    const [tree, now, before] = await Promise.all([writeTree(), ignored(), readFile(ignoredFile, 'utf8')]);
+    const before = await readFile(ignoredFile, 'utf8');
+    const [tree, now] = await Promise.all([add().then(writeTree), ignored().catch(() => undefined)]);
     return now === before ? tree : undefined;
   }
 
