@@ -12,7 +12,8 @@ import { shortDigestOf } from '../src/store/digest.ts';
 import { readText } from '../src/store/read-text.ts';
 import { envValueProblem } from '../src/templates/env-value.ts';
 import { render } from '../src/templates/render.ts';
-import { passedCheck } from '../src/workspace/passed-checks.ts';
+import { listPaths } from '../src/workspace/git.ts';
+import { changesAgain, passedCheck } from '../src/workspace/passed-checks.ts';
 import { cutShort, fault, launchOnce, type Work } from './process-step.ts';
 import { stepEnvironment, type StepContext } from './step-context.ts';
 import { watchFiles, type WatchedFiles } from './step-files.ts';
@@ -77,8 +78,18 @@ async function judge(step: CommandStep, before: Standing, exit: Exit, files: Wat
   const { outputs, problem } = await readOutputs(outputsFile, Object.keys(spec.outputs), { ...files, read: readText });
   if (problem && conclusion.code === 0) return { ...settled, ending: await fault(store, 'unusable', problem) };
   const unsteady = settled.tree !== before.tree || undefined;
+  const endless = conclusion.code === 0 && (await neverSettles(step, before.tree, settled.tree));
+  if (endless) return { ...settled, ending: await fault(store, 'blocked', endless) };
   if (conclusion.code === 0 && !unsteady) await memoOf(step, before.tree)?.remember(conclusion);
   return { ...settled, ending: await applyScope(step, settled, { ...draftOf(spec, conclusion, outputs), unsteady }) };
+}
+
+/** Such a check can vouch for no commit, and each round in the hope of that would pay for the reviews again. */
+async function neverSettles({ spec, workspace, context }: CommandStep, from?: string, to?: string) {
+  if (!spec.check || !context.ships.commit || !workspace || !from || !to || from === to) return undefined;
+  if (!(await changesAgain(workspace, spec.script, from, to))) return undefined;
+  const paths = listPaths(await workspace.changes(from, to), 10);
+  return `The check changes files each time that it runs, so it can vouch for no commit: ${paths}.\nIgnore them in .git/info/exclude, or in ${workspace.git.cwd}/.gitignore, and resume.`;
 }
 
 function draftOf(

@@ -4,9 +4,9 @@ import type { Ending, Outcome } from '../src/program/messages.ts';
 import { own } from '../src/program/own.ts';
 import { OUT_OF_SCOPE } from '../src/program/program.ts';
 import type { Standing, StepEnd } from '../src/program/record.ts';
-import type { AgentSpec, CommandSpec, StepData, Template } from '../src/program/specs.ts';
+import type { AgentSpec, CommandSpec, StepData } from '../src/program/specs.ts';
 import { runScript } from '../src/shim/script-job.ts';
-import { renderList } from '../src/templates/render.ts';
+import { globsOfRules } from '../src/templates/render.ts';
 import { undoCommits } from '../src/workspace/boundary.ts';
 import { headOf, listPaths } from '../src/workspace/git.ts';
 import { refsOf } from '../src/workspace/workspace.ts';
@@ -19,9 +19,10 @@ type RuledStep = StepContext<AgentSpec | CommandSpec>;
 /** An outcome before the tree has had its say. */
 export type Draft = Omit<Outcome, 'kind' | 'data'> & { data: StepData };
 
-export async function standingOf({ workspace }: StepContext): Promise<Standing> {
+export async function standingOf({ workspace, call }: StepContext): Promise<Standing> {
   const [tree, head] = await Promise.all([
-    workspace?.recentSnapshot(),
+    // Between two attempts, a person may have mended the files.
+    call.attempt > 1 ? workspace?.snapshot() : workspace?.recentSnapshot(),
     workspace?.repository.start && headOf(workspace.git),
   ]);
   return { tree, head };
@@ -63,9 +64,6 @@ export async function voidIfChanged(
   return fault(store, 'unusable', `The step's result is void: ${why}\n${files}`);
 }
 
-export const globsOf = (templates: Template[], { values }: StepContext) =>
-  templates.flatMap((each) => renderList(each, values));
-
 /** Gives the outcome, which is `out_of_scope` while any file that the stage may not change stands changed by it. */
 export async function applyScope(
   step: RuledStep,
@@ -88,10 +86,7 @@ export async function applyScope(
 async function straysOf(step: RuledStep, from: string, to: string, output: string | undefined) {
   const { spec, workspace, call, store, cwd } = step;
   if (!workspace || (!spec.scope && spec.protect.length === 0)) return [];
-  const isOutOfScope = outOfScopeTest({
-    scope: spec.scope && globsOf(spec.scope, step),
-    protect: globsOf(spec.protect, step),
-  });
+  const isOutOfScope = outOfScopeTest(globsOfRules(spec, step.values));
   const isOwn = (path: string) => output !== undefined && `${path}/`.startsWith(`${relative(cwd, output)}/`);
 
   // What the last round left out of scope is part of this round's starting tree, and would pass unseen.

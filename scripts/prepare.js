@@ -5,7 +5,7 @@ import { existsSync } from 'node:fs';
 if (process.env.npm_config_global === 'true' && !existsSync('node_modules')) {
   console.error(
     'npm cannot build a package while it installs it globally. Pack it first, from its git URL:\n' +
-      '  npm install --global "$(npm pack --silent GIT_URL)"',
+      '  npm pack GIT_URL && npm install --global gatewalk-*.tgz',
   );
   process.exit(1);
 }

@@ -6,13 +6,13 @@ import { own } from '../../src/program/own.ts';
 import { asCommand } from '../../src/program/scripts.ts';
 import type { ConfirmFixSpec } from '../../src/program/specs.ts';
 import { conclusionOf, scriptJob } from '../../src/shim/script-job.ts';
+import { renderList } from '../../src/templates/render.ts';
 import { listPaths } from '../../src/workspace/git.ts';
 import { commitFor } from '../../src/workspace/lanes.ts';
 import type { Workspace } from '../../src/workspace/workspace.ts';
 import { copyFiles } from '../../src/workspace/worktree.ts';
 import { cutShort, launchOnce, outcomeOf, type Work } from '../process-step.ts';
 import { stepEnvironment } from '../step-context.ts';
-import { globsOf } from '../tree-rules.ts';
 import { standingBefore } from './worktree.ts';
 
 const PASSES_WITHOUT = 65;
@@ -56,7 +56,7 @@ export const confirmFix: Work<ConfirmFixSpec> = {
         const first = own(call.scope.stages, spec.fix)?.step.replace(/\d+$/, '1') ?? '';
         const [before, tree] = await Promise.all([standingBefore(store, first), workspace.snapshot()]);
         const changed = before?.tree ? await workspace.changes(before.tree, tree) : [];
-        const tests = changed.filter(matcherFor(globsOf([spec.tests], step)));
+        const tests = changed.filter(matcherFor(renderList(spec.tests, step.values)));
         if (before?.tree && tests.length > 0) return { commit: await commitFor(workspace, before.tree), tree, tests };
         const why =
           'The fix has added or changed none of the test files that it names. It needs a regression test, in a file apart from the fix.';

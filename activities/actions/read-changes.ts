@@ -3,11 +3,10 @@ import { dirname, resolve } from 'node:path';
 import { matcherFor } from '../../src/guards/globs.ts';
 import { GatewalkError } from '../../src/program/errors.ts';
 import type { ChangesSpec } from '../../src/program/specs.ts';
-import { render } from '../../src/templates/render.ts';
+import { render, renderList } from '../../src/templates/render.ts';
 import { findBase } from '../../src/workspace/base.ts';
 import { gitIn, type Git } from '../../src/workspace/git.ts';
 import { outcomeOf, type Work } from '../process-step.ts';
-import { globsOf } from '../tree-rules.ts';
 
 const ADVICE = 'Check the base: set "base" in gatewalk.yaml to the branch that this one is for.';
 
@@ -43,7 +42,7 @@ export const readChanges: Work<ChangesSpec> = {
       workspace.snapshot(),
     ]);
     const diff = ['-c', 'core.quotePath=false', 'diff-tree', '-r', '--relative', '--find-renames'];
-    const isLeftOut = matcherFor(globsOf(spec.exclude, step));
+    const isLeftOut = matcherFor(spec.exclude.flatMap((each) => renderList(each, values)));
     const changed = await git.list([...diff, '-z', '--name-only', from, tree]);
     const files = changed.filter((path) => !isLeftOut(path));
     const against = name === from ? from.slice(0, 12) : `${name} (${from.slice(0, 12)})`;

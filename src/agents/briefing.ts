@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { GatewalkError, messageOf } from '../program/errors.ts';
 import type { StepCall } from '../program/messages.ts';
 import type { AgentSpec, Template } from '../program/specs.ts';
-import { render, renderList, renderPath, type Values } from '../templates/render.ts';
+import { globsOfRules, render, renderPath, type Values } from '../templates/render.ts';
 import { readNote, type Lookup } from '../templates/step-values.ts';
 import type { Briefing, Deliverables } from './prompt.ts';
 import { cliNamed } from './runtimes/index.ts';
@@ -45,7 +45,6 @@ export function deliverablesOf({ spec, values, cwd, outputsFile, call }: Assignm
 export async function composeBriefing(assignment: Assignment, files: BriefingFiles): Promise<Briefing> {
   const { spec, values, call } = assignment;
   const located = (path: Template) => files.locate(renderPath(path, values));
-  const globs = (templates: Template[]) => templates.flatMap((each) => renderList(each, values));
   const notes = call.notes.map(async (note, index) => {
     const read = await readNote(files.get, note);
     return { ...read, path: read.file ?? (await files.handOver(`${index + 1}.md`, read.text)) };
@@ -54,8 +53,7 @@ export async function composeBriefing(assignment: Assignment, files: BriefingFil
     notes: await Promise.all(notes),
     task: taskOf(assignment, files),
     inputs: spec.inputs.map(located),
-    scope: spec.scope && globs(spec.scope),
-    protect: globs(spec.protect),
+    ...globsOfRules(spec, values),
     round: call.round,
     maxRounds: spec.maxRounds && call.round > spec.maxRounds ? undefined : spec.maxRounds,
     preface: spec.preface,

@@ -42,7 +42,7 @@ export function readTestFile(file: string, sources: Sources): TestFile | undefin
 /** What stands in for one step. */
 export type Play =
   | ({ kind: 'agent' } & ScriptedReply)
-  | { kind: 'command'; code: number; stdout: string; outputs?: Record<string, unknown> }
+  | { kind: 'command'; code: number; stdout: string; changes: string[]; outputs?: Record<string, unknown> }
   | { kind: 'action'; outcome: string; say: string; outputs: Record<string, unknown> }
   | { kind: 'gate'; choice: string; feedback: string };
 
@@ -50,7 +50,12 @@ export type Play =
 export type Part = { kind: 'agent' | 'command' } | { kind: 'action' | 'gate'; outcomes: [string, ...string[]] };
 
 const outputs = map(z.unknown()).optional();
-const commandSchema = fields({ exit_code: count(0, 255).default(0), stdout: text.default(''), outputs });
+const commandSchema = fields({
+  exit_code: count(0, 255).default(0),
+  stdout: text.default(''),
+  changes: list(text).default([]),
+  outputs,
+});
 
 export function readPlay(part: Part, value: unknown, at: At): Play | undefined {
   const typedOutputs = () =>
@@ -63,8 +68,16 @@ export function readPlay(part: Part, value: unknown, at: At): Play | undefined {
     case 'command': {
       const word = isRecord(value) ? undefined : readFields(oneOf(['pass', 'fail']), value, at);
       const read = isRecord(value) ? readFields(commandSchema, value, at) : undefined;
-      if (word) return { kind: 'command', code: word === 'pass' ? 0 : 1, stdout: '' };
-      return read && { kind: 'command', code: read.exit_code, stdout: read.stdout, outputs: typedOutputs() };
+      if (word) return { kind: 'command', code: word === 'pass' ? 0 : 1, stdout: '', changes: [] };
+      return (
+        read && {
+          kind: 'command',
+          code: read.exit_code,
+          stdout: read.stdout,
+          changes: read.changes,
+          outputs: typedOutputs(),
+        }
+      );
     }
     case 'action': {
       const schema = fields({

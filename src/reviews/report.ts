@@ -58,11 +58,11 @@ export function reportOf(review: Review): string {
     `**Verdict: ${verdict}**`,
     plain(subject),
     tally(review),
+    ...(findings.length > 0 ? ['## Findings', ...findings.map(describeFinding), '## Resolution log'] : []),
+    findings.length > 0 && ['| | Finding | Status | Why |', '| --- | --- | --- | --- |', ...log].join('\n'),
     ...(checks === 'failed'
       ? ['## Checks', checkOutput.slice(-SHOWN_OUTPUT).replace(/\r\n?/g, '\n').replace(/^/gm, '    ')]
       : []),
-    ...(findings.length > 0 ? ['## Findings', ...findings.map(describeFinding), '## Resolution log'] : []),
-    findings.length > 0 && ['| | Finding | Status | Why |', '| --- | --- | --- | --- |', ...log].join('\n'),
   ];
   return `${parts.filter(Boolean).join('\n\n')}\n`;
 }

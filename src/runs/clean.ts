@@ -4,6 +4,7 @@ import { headOf, isAncestor, listPaths, tipOf } from '../workspace/git.ts';
 import { lanesOf } from '../workspace/lanes.ts';
 import { keptDirOf, nestedWork, removeWorktree, worktreeExists } from '../workspace/removal.ts';
 import { openWorkspace } from '../workspace/workspace.ts';
+import { removeScratches } from './land/merge.ts';
 import type { Session } from './session.ts';
 import { listRuns, viewRun } from './view.ts';
 import { worktreeOf, type RunWorktree } from './worktrees.ts';
@@ -26,6 +27,7 @@ export async function cleanRuns(
   for (const { id, status } of views) {
     const run = await worktreeOf(session, id);
     const isFinished = !isLive(status) && status !== 'paused';
+    if (run && isFinished && !dryRun) await removeScratches(run);
     if (!run?.exists() || (!isFinished && !only)) continue;
     const stays = (why: string) => ({ removed: false, message: `The worktree stays: ${why}` });
     const result = isFinished

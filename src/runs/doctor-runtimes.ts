@@ -25,15 +25,13 @@ function runtimesAskedFor(projectDir: string, config: Config) {
   return new Set([config.runtime ?? DEFAULT_RUNTIME, ...inPipelines, ...inAgents]);
 }
 
-/** A runtime that the project does not ask for is no cause for alarm, and is left out unless it is installed. */
+/** A runtime that the project does not ask for is not started at all. */
 export async function examineRuntimes(env: Environment): Promise<Finding[]> {
   const config = readConfig(process.cwd(), createSources());
   const wanted = runtimesAskedFor(process.cwd(), config);
-  const findings = CLI_NAMES.map(async (name): Promise<Finding[]> => {
+  const findings = CLI_NAMES.filter((name) => wanted.has(name)).map(async (name): Promise<Finding> => {
     const [status, message] = await cliNamed(name).examine(env, { permissionMode: config.permission_mode });
-    if (wanted.has(name)) return [{ name, status: status === 'missing' ? 'error' : status, message }];
-    if (status === 'missing') return [];
-    return [{ name, status: 'ok', message: status === 'ok' ? message : `Not used by this project. ${message}` }];
+    return { name, status: status === 'missing' ? 'error' : status, message };
   });
-  return (await Promise.all(findings)).flat();
+  return Promise.all(findings);
 }

@@ -10,13 +10,14 @@ import { findProgram } from '../store/programs.ts';
 import { isFile } from '../store/read-text.ts';
 import { branchOf, gitIn, listPaths, withoutRepository, type Git } from '../workspace/git.ts';
 import {
+  type Checkout,
   findCheckout,
+  installed,
   isSmallerThan,
   REGENERATED,
   settledHead,
   uncommitted,
   untrackedFiles,
-  type Checkout,
 } from '../workspace/inspect.ts';
 import { unpushedCommits } from '../workspace/secret-scan.ts';
 import { historyOf } from '../workspace/workspace.ts';
@@ -47,8 +48,8 @@ export async function planSite(session: Session, id: string, projectDir: string,
     return { kind: 'in_place', dir: projectDir, repository: await ownRepository(session, id, projectDir, compiled) };
 
   const { git, prefix } = checkout;
-  const copied = await untrackedFiles(checkout, context.project.copy);
-  const uncaptured = [...copied, ...inside(git.cwd, [artifactDir, session.home.dir, ...ownOutputFiles()])];
+  const [copied, packages] = await Promise.all([untrackedFiles(checkout, context.project.copy), installed(checkout)]);
+  const uncaptured = [...copied, ...packages, ...inside(git.cwd, [artifactDir, session.home.dir, ...ownOutputFiles()])];
   const repository: Repository = {
     root: git.cwd,
     checkout: git.cwd,

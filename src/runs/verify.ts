@@ -4,8 +4,8 @@ import { UsageError } from '../program/errors.ts';
 import { hasErrors, InvalidPipelineError } from '../program/problem.ts';
 import { suggest } from '../templates/suggest.ts';
 import { findBase } from '../workspace/base.ts';
-import { captureOnce } from '../workspace/capture.ts';
-import { findCheckout, type Checkout } from '../workspace/inspect.ts';
+import { captureOnce, withoutTrace } from '../workspace/capture.ts';
+import { type Checkout, findCheckout, installed } from '../workspace/inspect.ts';
 import { describeSecrets, scanChanges } from '../workspace/secret-scan.ts';
 import { findProject } from './project.ts';
 import { runHere } from './worktrees.ts';
@@ -40,7 +40,13 @@ export async function* verify(names: string[], options: VerifyOptions): AsyncGen
   for (const [name, text] of Object.entries(config.checks)) {
     checks.set(checks.has(name) ? `${name} (check)` : name, async () => {
       const { code, how, output } = await runHere({ text, cwd: projectDir }, process.env);
-      return { passed: code === 0, output: `It ${how}.\n${output}`.trim() };
+      const { setup } = config.worktree;
+      const advice =
+        code !== 0 &&
+        setup &&
+        /not found|No module named|Cannot find module/.test(output) &&
+        `If its tools are not installed yet, run: ${setup}`;
+      return { passed: code === 0, output: [`It ${how}.`, output, advice].filter(Boolean).join('\n') };
     });
   }
   const unknown = names.find((name) => !checks.has(name));
@@ -55,12 +61,11 @@ export async function* verify(names: string[], options: VerifyOptions): AsyncGen
   }
 }
 
-async function scan({ git, prefix }: Checkout, base: string | undefined, remote: string) {
-  const [{ from, name }, tree] = await Promise.all([
-    findBase(git, base, remote),
-    captureOnce(git, { within: prefix, uncaptured: [], copied: [] }),
-  ]);
-  const secrets = await scanChanges(git, from, tree);
+async function scan(checkout: Checkout, base: string | undefined, remote: string) {
+  const [{ from, name }, uncaptured] = await Promise.all([findBase(checkout.git, base, remote), installed(checkout)]);
+  const secrets = await withoutTrace(checkout.git, async (git) =>
+    scanChanges(git, from, await captureOnce(git, { within: checkout.prefix, uncaptured, copied: [] })),
+  );
   return {
     passed: secrets.length === 0,
     covers: `changes since ${name}`,

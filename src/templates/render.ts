@@ -1,6 +1,6 @@
 import { GatewalkError } from '../program/errors.ts';
 import { isRecord, own } from '../program/own.ts';
-import type { Condition, Part, Template } from '../program/specs.ts';
+import type { Condition, Part, Template, TreeRules } from '../program/specs.ts';
 
 /** Everything that a template can read, by path. */
 export type Values = Record<string, unknown>;
@@ -36,6 +36,11 @@ export function renderList(template: Template, values: Values): string[] {
   const entries = Array.isArray(value) ? value.map(toText) : toText(value).split('\n');
   return entries.map((entry) => entry.trim()).filter(Boolean);
 }
+
+export const globsOfRules = ({ scope, protect }: TreeRules, values: Values) => ({
+  scope: scope?.flatMap((each) => renderList(each, values)),
+  protect: protect.flatMap((each) => renderList(each, values)),
+});
 
 /** An absent value would silently point the path somewhere else. */
 export function renderPath(template: Template, values: Values): string {

@@ -3,7 +3,7 @@ import { copyFile, link, mkdir, mkdtemp, readFile, rename, rm, stat, utimes, wri
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { ifMissing, readJson } from '../store/files.ts';
-import { GitError, type Git } from './git.ts';
+import { type Git, GitError, gitIn } from './git.ts';
 
 /** What `git add --ignore-errors` may pass over: git could not commit these either. */
 const HARMLESS = /^(?:warning|hint): |does not have a commit checked out|Permission denied$|unable to index file/;
@@ -90,6 +90,14 @@ export async function captureTree(
 export async function captureOnce(git: Git, coverage: Coverage): Promise<string> {
   const dir = await mkdtemp(join(tmpdir(), 'gatewalk-'));
   return captureTree(git, dir, coverage).finally(() => rm(dir, { recursive: true, force: true }));
+}
+
+/** The git that the work is given keeps the objects that it makes out of the repository. */
+export async function withoutTrace<T>(git: Git, work: (git: Git) => Promise<T>): Promise<T> {
+  const objects = resolve(git.cwd, await git(['rev-parse', '--git-path', 'objects']));
+  const dir = await mkdtemp(join(tmpdir(), 'gatewalk-'));
+  const env = { GIT_OBJECT_DIRECTORY: dir, GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(objects) };
+  return work(gitIn(git.cwd, { ...git.env, ...env })).finally(() => rm(dir, { recursive: true, force: true }));
 }
 
 /** As globs from the first letter on, because git complains when a literal pathspec names an ignored file. */

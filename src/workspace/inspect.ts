@@ -96,6 +96,19 @@ export async function untrackedFiles({ git, prefix }: Checkout, globs: string[])
   return files.map((path) => path.replace(/\/$/, '')).filter(isNamed);
 }
 
+/** Folders of installed packages that git neither tracks nor ignores. They are nobody's work. */
+export async function installed({ git }: Checkout): Promise<string[]> {
+  const paths = await git.list([
+    'ls-files',
+    '-z',
+    '--others',
+    '--exclude-standard',
+    '--directory',
+    '--no-empty-directory',
+  ]);
+  return paths.flatMap((path) => /^(?:.*\/)?(?:node_modules|\.venv)(?=\/$)/.exec(path) ?? []);
+}
+
 /** Looks no further than it takes to find out. */
 export async function isSmallerThan(
   dir: string,

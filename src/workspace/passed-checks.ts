@@ -1,4 +1,4 @@
-import { lstatSync, readdirSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { digestOf } from '../store/digest.ts';
 import { createOnce, readJson } from '../store/files.ts';
@@ -23,6 +23,13 @@ export function passedCheck(workspace: Workspace, script: string, tree: string) 
     remember: ({ stdout, output }: Said) =>
       memo().then((path) => path !== undefined && createOnce(path, JSON.stringify({ stdout, output }))),
   };
+}
+
+/** Notes that a check has changed the files, and says whether it had made those that it found too. It then always will. */
+export async function changesAgain({ privateDir }: Workspace, script: string, from: string, to: string) {
+  const mark = (tree: string) => join(privateDir, 'checks', `left-${digestOf(`${tree}\n${script}`)}`);
+  await createOnce(mark(to), '');
+  return existsSync(mark(from));
 }
 
 /** A check may read a build that no tree holds. Of `node_modules` and the like, only the folder's own time is taken. */

@@ -279,12 +279,12 @@ test('a budget or a broken sandbox is refused at launch, and hooks that do not l
   });
 });
 
-test('doctor reports codex only if it is installed or asked for', async () => {
+test('doctor reports codex only if it is asked for', async () => {
   const project = await world.project({ pipeline: onCodex(agent('work')) });
   const without = project.withEnv({ PATH: TOOLS });
   const finding = async (shell) => (await shell.json('doctor')).find(({ name }) => name === 'codex');
-  expect(await finding(without)).toBeUndefined();
-  expect(await finding(project)).toMatchObject({ status: 'ok', message: expect.stringContaining('0.177.4') });
+  expect(await finding(project)).toBeUndefined();
   project.write({ '.claude/agents/reviewer.md': REVIEWER });
+  expect(await finding(project)).toMatchObject({ status: 'ok', message: expect.stringContaining('0.177.4') });
   expect(await finding(without)).toMatchObject({ status: 'error', message: expect.stringContaining('not on PATH') });
 });

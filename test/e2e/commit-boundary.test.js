@@ -55,6 +55,27 @@ test('so does an edit in a folder of artifacts that the gate showed', async () =
   expect((await project.json('wait', view.id)).reason.message).toBe('It ended in "stale".');
 });
 
+test('a check that keeps writing files pauses the run, which goes on once git ignores them', async () => {
+  const check = { name: 'test', type: 'command', check: 'test' };
+  const files = { 'gatewalk.yaml': { checks: { test: 'date +%N > coverage.json' } } };
+  const project = await inWorktree([edit, check, commit({ requires: 'test', on: retest })], { files });
+  const view = await project.run();
+  expect(view).toMatchObject({
+    status: 'paused',
+    reason: { step: 'test#2', message: expect.stringContaining('coverage.json') },
+  });
+  project.write({ '.git/info/exclude': 'coverage.json\n' });
+  expect((await project.json('resume', view.id)).status).toBe('passed');
+  expect(project.git('diff', '--name-only', 'main', view.branch)).toBe('new.txt');
+});
+
+test('a run that ended stale is checked again when it is resumed', async () => {
+  const stages = [command('test', 'true'), edit, commit({ requires: 'test', on: retest })];
+  const project = await inWorktree(stages, { pipeline: { loops: { repair: { max: 0, exhausted: 'fail' } } } });
+  const { id, status } = await project.run();
+  expect([status, (await project.json('resume', id)).status]).toEqual(['failed', 'passed']);
+});
+
 test.each([
   ['changed the files as it ran', command('test', 'date +%N > new.txt'), 'files changed meanwhile: new.txt'],
   ['was waived only by a route', command('test', 'false', { on: { fail: 'next' } }), 'no person waived it'],
@@ -250,6 +271,9 @@ describe('named checks', () => {
       env: { COUNT: '/dev/null', GATEWALK_HOME: '/dev/null/none' },
     });
     expect(await project.gw('verify')).toMatchObject({ code: 0, stdout: expect.stringMatching(/✓ secrets.*\n✓ test/) });
+    const objects = project.git('count-objects');
+    project.write({ 'new.txt': 'untracked', 'node_modules/a/key.py': `token = "${TOKEN}"\n` });
+    expect([(await project.gw('verify')).code, project.git('count-objects')]).toEqual([0, objects]);
     project.git('checkout', '--quiet', '-b', 'feature');
     project.write({ 'config.py': `token = "${TOKEN}"\n`, broken: '' });
     project.git('add', 'config.py');

@@ -344,7 +344,11 @@ test('clean removes finished worktrees, and loses no work', async () => {
   expect(await cleaned()).toEqual([]);
   await project.gw('cancel', view.id);
   writeFiles(view.workspace, { 'hand.txt': 'by hand\n' });
+  // As a `land` that was killed leaves it.
+  const scratch = view.workspace.replace('/files/', '/landing-x/');
+  project.git('worktree', 'add', '--quiet', '--detach', scratch);
   expect(await cleaned()).toMatchObject([{ removed: true }]);
+  expect([existsSync(scratch), project.git('worktree', 'list').split('\n').length]).toEqual([false, 1]);
   expect([existsSync(view.workspace), project.git('branch', '--list', 'gatewalk/*')]).toEqual([false, '']);
 
   project.git('gc', '--quiet', '--prune=now');

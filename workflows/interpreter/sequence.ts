@@ -119,8 +119,10 @@ function spendRound(exit: Exit, from: Between, route: Route, name: string, findi
   if (!refusal) return follow(exit, at, route);
   if (loop.exhausted === 'ask') return escalate(exit, at, { loop: name, reason: refusal });
   if (loop.exhausted === 'continue') return follow(exit, at, { goto: 'next' });
-  // Asked again about the same work, an agent could pass it by luck. So a resume takes the jump, once.
-  const jumped = exit.stage.node.kind === 'agent' && target < index ? follow(exit, at, route) : undefined;
+  // Asked again about the same work, an agent could pass it by luck, and a commit would be as stale.
+  // So a resume takes the jump, once.
+  const isSettled = exit.stage.node.kind === 'agent' || result.outcome === 'stale';
+  const jumped = isSettled && target < index ? follow(exit, at, route) : undefined;
   return follow(jumped?.kind === 'sequence' ? { ...exit, restart: () => jumped } : exit, at, { goto: 'fail' });
 }
 

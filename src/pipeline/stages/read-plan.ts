@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { planToRun } from '../../plans/plan-to-run.ts';
+import { problemAt } from '../../program/problem.ts';
 import type { PlanSpec } from '../../program/specs.ts';
 import { pathsIn } from '../../templates/parse.ts';
 import type { Compilation } from '../compilation.ts';
@@ -42,10 +43,11 @@ function readCommitted(path: string, at: At, { host, sources, projectDir }: Comp
   const file = resolve(projectDir, path);
   const text = host && sources.read(file, at);
   if (!host || text === undefined) return undefined;
-  if (!host.isCommitted(file))
-    at.error(
-      `${file} is not committed as it is now. Commit it, so that the run and its reviewers hold the work to one plan.`,
-    );
+  if (!host.isCommitted(file)) {
+    const message =
+      'This plan is not committed as it is now. Commit it, so that the run and its reviewers hold the work to one plan.';
+    sources.add([{ severity: 'error', message, ...problemAt(file, text, 0, text.length) }]);
+  }
   const { problems, outputs } = planToRun(text, file, projectDir);
   sources.add(problems);
   return { text, commands: outputs.tasks.flatMap(({ id, verify }) => (verify ? `task ${id}: ${verify}` : [])) };

@@ -1,11 +1,14 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { GatewalkError } from '../../program/errors.ts';
+import { listFolder } from '../../store/files.ts';
 import { dropWorktree, gitIn, headOf, listPaths, treeOf } from '../../workspace/git.ts';
 import { addWorktree, copyFiles } from '../../workspace/worktree.ts';
 import { type Check } from './checks.ts';
 import type { Session } from '../session.ts';
 import { runOrThrow, type RunWorktree } from '../worktrees.ts';
+
+const SCRATCH = 'landing-';
 
 const MERGE = `
 if [ -z "$SQUASH" ]; then
@@ -21,7 +24,7 @@ git reset --quiet --hard
 /** Merges and checks in a scratch worktree, so that a conflict or a failure leaves no trace. */
 export async function mergeAside(
   session: Session,
-  { repository, store, history, branch, fork, manifest }: RunWorktree,
+  run: RunWorktree,
   {
     onto,
     source,
@@ -30,7 +33,8 @@ export async function mergeAside(
     owed,
   }: { onto: string; source: string; squash?: boolean; setup?: string; owed(tree: string): Check[] },
 ) {
-  const scratch = await mkdtemp(join(store.workspaceDir(), 'landing-'));
+  const { repository, store, history, branch, fork, manifest } = run;
+  const scratch = await mkdtemp(join(store.workspaceDir(), SCRATCH));
   const git = gitIn(join(scratch, basename(repository.root)), history.env);
   const cwd = join(git.cwd, repository.prefix);
   try {
@@ -49,10 +53,12 @@ export async function mergeAside(
     const { commit } = await headOf(git);
     const checks = owed(await treeOf(git, commit));
     if (checks.length > 0) await copyFiles(repository, git.cwd);
-    if (checks.length > 0 && setup)
+    if (checks.length > 0 && setup) {
+      session.notify('The merged files have not been checked yet. Setting up a copy of them…');
       await runOrThrow(session, 'Nothing was landed: the set-up command', { text: setup, cwd });
+    }
     for (const { name, script } of checks) {
-      session.notify(`Checking the merged files: ${name}`);
+      session.notify(`Running "${name}" on the merged files…`);
       const moved = Object.entries(script.env ?? {}).map(
         ([key, value]) => [key, value?.replaceAll(repository.root, git.cwd)] as const,
       );
@@ -65,7 +71,17 @@ export async function mergeAside(
     }
     return { commit, checked: checks.map(({ name }) => name) };
   } finally {
-    await dropWorktree(history, git.cwd).catch(() => {});
-    await rm(scratch, { recursive: true, force: true });
+    await removeScratch(run, scratch);
   }
+}
+
+async function removeScratch({ history, repository }: RunWorktree, scratch: string) {
+  await rm(scratch, { recursive: true, force: true });
+  await dropWorktree(history, join(scratch, basename(repository.root))).catch(() => {});
+}
+
+/** Those of a `land` that was killed. */
+export async function removeScratches(run: RunWorktree) {
+  const dir = run.store.workspaceDir();
+  for (const name of await listFolder(dir)) if (name.startsWith(SCRATCH)) await removeScratch(run, join(dir, name));
 }

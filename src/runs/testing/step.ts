@@ -2,17 +2,17 @@ import { join, resolve } from 'node:path';
 import { composeBriefing, deliverablesOf } from '../../agents/briefing.ts';
 import { readOutputs } from '../../agents/outputs.ts';
 import { buildPrompt } from '../../agents/prompt.ts';
-import { judgeReplies, type StepFiles } from '../../agents/replies.ts';
+import { judgeReplies, type Accepted, type StepFiles } from '../../agents/replies.ts';
 import type { Compiled } from '../../pipeline/compile.ts';
 import type { Play } from '../../pipeline/test-file.ts';
 import { outOfScopeTest, withStrays } from '../../guards/scope.ts';
 import { GatewalkError } from '../../program/errors.ts';
 import type { Ending, StepCall } from '../../program/messages.ts';
 import { OUT_OF_SCOPE } from '../../program/program.ts';
-import type { AgentSpec, CommandSpec, Spec, StepData } from '../../program/specs.ts';
+import type { AgentSpec, CommandSpec, Spec, StepData, TreeRules } from '../../program/specs.ts';
 import { readText } from '../../store/read-text.ts';
 import { listItems } from '../../templates/items.ts';
-import { holds, placeValues, render, type Values } from '../../templates/render.ts';
+import { globsOfRules, holds, placeValues, render, type Values } from '../../templates/render.ts';
 import { settleSpec } from '../../templates/settle.ts';
 import { runValues, type Lookup } from '../../templates/step-values.ts';
 import type { MemoryStore } from '../inspect.ts';
@@ -43,6 +43,17 @@ export function createStandIn(compiled: Compiled, store: MemoryStore, cwd: strin
     };
   }
 
+  function inScope(
+    draft: Pick<Accepted, 'outcome' | 'data'> & Partial<Accepted>,
+    changed: string[],
+    rules: TreeRules,
+    values: Values,
+  ): Ending {
+    const strays = changed.filter(outOfScopeTest(globsOfRules(rules, values)));
+    if (strays.length > 0) return outcome(OUT_OF_SCOPE, withStrays(draft, strays));
+    return { ...outcome(draft.outcome, draft.data), findings: draft.findings };
+  }
+
   async function playAgent(spec: AgentSpec, call: StepCall, values: Values, play?: PlayOf<'agent'>): Promise<Ending> {
     const step = { spec, values, cwd, call, outputsFile: resolve(cwd, render(spec.outputsFile, values)) };
     const deliverables = deliverablesOf(step);
@@ -61,23 +72,22 @@ export function createStandIn(compiled: Compiled, store: MemoryStore, cwd: strin
     const reply = { message: say, result, toolCalls: Object.keys(write).length, deniedCalls: 0 };
     const judged = await judgeReplies(step, [reply], deliverables, files);
     if ('problems' in judged) throw new GatewalkError(judged.problems.join(' '));
-    const strays = Object.keys(write).filter(outOfScopeTest(briefing));
-    if (strays.length > 0) return outcome(OUT_OF_SCOPE, withStrays(judged, strays));
-    return { ...outcome(judged.outcome, judged.data), findings: judged.findings };
+    return inScope(judged, Object.keys(write), spec, values);
   }
 
   async function playCommand(spec: CommandSpec, values: Values, play?: PlayOf<'command'>): Promise<Ending> {
-    const { code = 0, stdout = '' } = play ?? {};
+    const { code = 0, stdout = '', changes = [] } = play ?? {};
     const file = resolve(cwd, render(spec.outputsFile ?? [], values));
     const files = written([[file, JSON.stringify(play?.outputs)]]);
     const { outputs, problem } = await readOutputs(file, Object.keys(spec.outputs), files);
     if (problem && code === 0) throw new GatewalkError(problem);
     const summary = `The command exited with ${code}.`;
-    return outcome(code === 0 ? 'pass' : 'fail', {
+    const data = {
       summary,
       feedback: `${summary}\n\n${stdout}`.trim(),
       outputs: { ...outputs, stdout: stdout.replace(/\n+$/, ''), exit_code: code },
-    });
+    };
+    return inScope({ outcome: code === 0 ? 'pass' : 'fail', data }, changes, spec, values);
   }
 
   async function end(call: StepCall, play: Play | undefined): Promise<Ending> {
