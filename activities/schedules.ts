@@ -9,7 +9,7 @@ import type { Dependencies } from './dependencies.ts';
 export async function startScheduled({ engineEnv }: Dependencies, { name, at }: { name: unknown; at: number }) {
   const schedule = await scheduleStore(engineEnv.GATEWALK_HOME).read(name);
   if (!schedule) return;
-  const args = [builtFile('gatewalk.js'), 'schedule', 'turn', schedule.name, String(at)];
+  const args = [builtFile('gatewalk.cjs'), 'schedule', 'turn', schedule.name, String(at)];
   const env = { ...schedule.env, ...engineEnv };
   // It ends with the worker, or it would bring back an engine that a person has stopped.
   const signal = Context.current().cancellationSignal;

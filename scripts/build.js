@@ -1,17 +1,31 @@
 // Builds dist/: one entry for each kind of process, and the workflow bundle.
+import { createHash } from 'node:crypto';
 import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 import { build } from 'esbuild';
 
-const shared = {
-  bundle: true,
-  platform: 'node',
-  target: 'node20',
+/** An `import` of one of Node's modules loads all that it offers lazily. For `node:http` on Node 24, that is 35 ms. */
+const requireBuiltIns = {
+  name: 'require-built-ins',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^node:/ }, ({ path, kind }) =>
+      kind === 'import-statement' ? { path, namespace: 'built-in' } : undefined,
+    );
+    onLoad({ filter: /^/, namespace: 'built-in' }, ({ path }) => ({ contents: `module.exports = require('${path}')` }));
+  },
+};
+
+const forNode = { bundle: true, platform: 'node', target: 'node20', metafile: true };
+
+// The shim starts for every step, so what it needs is bundled too.
+const background = {
+  ...forNode,
+  external: ['@temporalio/*', 'ajv', 'ajv-formats', '@secretlint/*'],
   format: 'esm',
   outdir: 'dist',
   splitting: true,
-  metafile: true,
+  plugins: [requireBuiltIns],
   // For the CommonJS packages among what is bundled.
   banner: {
     js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
@@ -20,23 +34,34 @@ const shared = {
   chunkNames: 'chunks/[name]-[hash]',
 };
 
-/** Every command pays for loading, and a few bundled files load in half the time of hundreds of modules. */
-const buildCli = () =>
-  build({
-    ...shared,
-    entryPoints: { gatewalk: 'src/cli/main.ts' },
+/** One script, which the launcher can run from compiled code. A command's modules are still run only when it needs them. */
+async function buildCli() {
+  const cli = await build({
+    ...forNode,
+    entryPoints: ['src/cli/main.ts'],
+    outfile: 'dist/cli.cjs',
     external: ['@temporalio/worker', '@temporalio/activity', '@temporalio/envconfig'],
+    supported: { 'dynamic-import': false },
+    define: { 'import.meta.url': '__filename' },
     minify: true,
   });
+  const digest = createHash('sha256')
+    .update(await readFile('dist/cli.cjs'))
+    .digest('hex');
+  await build({
+    ...forNode,
+    entryPoints: ['src/entries/launcher.ts'],
+    outfile: 'dist/gatewalk.cjs',
+    define: { BUNDLE_DIGEST: JSON.stringify(digest), 'import.meta.dirname': '__dirname' },
+  });
+  return cli;
+}
 
 async function licenceOf(folder) {
   const { name, version, license } = JSON.parse(await readFile(join(folder, 'package.json'), 'utf8'));
   const file = (await readdir(folder)).find((each) => /^licen[cs]e/i.test(each));
   return `## ${name} ${version} (${license})\n\n${file ? await readFile(join(folder, file), 'utf8') : ''}`;
 }
-
-// The shim starts for every step, so what it needs is bundled too.
-const background = { ...shared, external: ['@temporalio/*', 'ajv', 'ajv-formats', '@secretlint/*'] };
 
 /** Built apart, or what it shares with the page's server would cut the shim into many more files. */
 const buildWorker = () =>

@@ -43,7 +43,7 @@ const LAYERS = {
   'src/mcp': { folders: FRONT_END },
   'src/web/page': { folders: ['src/program'], types: ['src/runs', 'src/web'] },
   'src/web': { folders: FRONT_END },
-  'src/entries': { folders: ['src/engine', 'src/runs', 'src/web'] },
+  'src/entries': { folders: [...FOUNDATIONS, 'src/engine', 'src/runs', 'src/web'] },
   'src/cli': { folders: [...FRONT_END, 'src/tui', 'src/mcp', 'src/web'] },
 };
 

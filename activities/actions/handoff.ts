@@ -42,7 +42,7 @@ export const handoff: Work<HandoffSpec> = {
         return {
           command: process.execPath,
           args: [
-            builtFile('gatewalk.js'),
+            builtFile('gatewalk.cjs'),
             'run',
             '--detach',
             `--id=${id}`,

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { CommanderError } from 'commander';
 import { InvalidPipelineError } from '../program/problem.ts';
 import { hasCode, messageOf, UsageError } from '../program/errors.ts';
@@ -17,13 +16,17 @@ function exitCodeFor(error: unknown): number {
 // As after `gatewalk logs | head`. A run that was being followed goes on.
 process.stdout.on('error', (error) => process.exit(hasCode(error, 'EPIPE') ? 141 : 1));
 
-try {
-  await commandLine().parseAsync();
-} catch (error) {
-  process.exitCode = exitCodeFor(error);
+async function main() {
+  try {
+    await commandLine().parseAsync();
+  } catch (error) {
+    process.exitCode = exitCodeFor(error);
+  }
+  // Idle connections and timers need not be waited for, but output that is still on its way must be.
+  await Promise.all(
+    [process.stdout, process.stderr].map((stream) => new Promise((resolve) => stream.write('', resolve))),
+  );
+  process.exit();
 }
-// Idle connections and timers need not be waited for, but output that is still on its way must be.
-await Promise.all(
-  [process.stdout, process.stderr].map((stream) => new Promise((resolve) => stream.write('', resolve))),
-);
-process.exit();
+
+void main();

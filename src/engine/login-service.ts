@@ -58,7 +58,7 @@ export function loginService(home: Home, env: Environment, platform: string = pr
   );
   const job = {
     name: home.queue,
-    command: [process.execPath, builtFile('gatewalk.js'), 'engine', 'start'],
+    command: [process.execPath, builtFile('gatewalk.cjs'), 'engine', 'start'],
     env: { ...Object.fromEntries(kept), GATEWALK_HOME: home.dir },
   };
   return platform === 'darwin' ? launchd(job) : systemd(job, env);

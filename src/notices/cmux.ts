@@ -24,7 +24,7 @@ export async function showProgress({ label, done, total }: RunProgress, env: Env
 export async function openDashboard(id: string, home: string, env: Environment) {
   const surface = /surface:\d+/.exec(await run('cmux', ['new-split', 'right'], env))?.[0];
   if (!surface) return;
-  const words = ['env', `GATEWALK_HOME=${home}`, process.execPath, builtFile('gatewalk.js'), 'dashboard', id];
+  const words = ['env', `GATEWALK_HOME=${home}`, process.execPath, builtFile('gatewalk.cjs'), 'dashboard', id];
   await run('cmux', ['send', '--surface', surface, words.map(shellWord).join(' ')], env);
   await run('cmux', ['send-key', '--surface', surface, 'Enter'], env);
 }

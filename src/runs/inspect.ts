@@ -4,7 +4,7 @@ import { compile, type Compiled } from '../pipeline/compile.ts';
 import type { Digest } from '../program/program.ts';
 import type { ItemsSpec } from '../program/specs.ts';
 import { digestOf } from '../store/digest.ts';
-import { homeDir } from '../store/home.ts';
+import { homeDir } from '../store/home-dir.ts';
 import { listItems } from '../templates/items.ts';
 import { hostOf } from './host.ts';
 import { toLaunch, type RunRequest } from './request.ts';

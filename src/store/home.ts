@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { chmod, mkdir, realpath, stat } from 'node:fs/promises';
-import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { GatewalkError, messageOf } from '../program/errors.ts';
 import { releaseReserveIfFull } from './disk.ts';
 import { once } from './files.ts';
+import { homeDir } from './home-dir.ts';
 
 export interface Home {
   dir: string;
@@ -13,8 +13,6 @@ export interface Home {
   /** Signs what the embedded engine puts into Temporal. */
   secret: string;
 }
-
-export const homeDir = () => resolve(process.env.GATEWALK_HOME || join(homedir(), '.gatewalk'));
 
 /** Makes the home on first use, and keeps it closed to other accounts. */
 export async function openHome(dir = homeDir()): Promise<Home> {

@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 
 const PROGRAMS = {
-  cli: 'dist/gatewalk.js',
+  cli: 'dist/gatewalk.cjs',
   worker: 'dist/embedded-worker.js',
   server: 'start-dev',
   supervisor: 'dist/supervisor.js',

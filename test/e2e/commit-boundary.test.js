@@ -285,7 +285,7 @@ describe('named checks', () => {
     expect((await project.json('verify', 'test')).checks).toMatchObject([{ name: 'test', passed: false }]);
 
     const hooks = {
-      Stop: [{ hooks: [{ type: 'command', command: `node '${join(ROOT, 'dist/gatewalk.js')}' verify --hook` }] }],
+      Stop: [{ hooks: [{ type: 'command', command: `node '${join(ROOT, 'dist/gatewalk.cjs')}' verify --hook` }] }],
     };
     project.write({ '.claude/settings.json': JSON.stringify({ hooks }) });
     await world.launch('claude', ['-p', 'Go'], { cwd: project.dir, env: project.env }).done;

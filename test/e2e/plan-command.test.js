@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 
 const gatewalk = (...args) =>
-  spawnSync(process.execPath, ['dist/gatewalk.js', 'plan', ...args], { encoding: 'utf8', env: {} });
+  spawnSync(process.execPath, ['dist/gatewalk.cjs', 'plan', ...args], { encoding: 'utf8', env: {} });
 
 test('plan shows the tasks, which run side by side, and their commands', () => {
   const { status, stdout } = gatewalk('test/fixtures/plans/sdd.md');

@@ -14,7 +14,7 @@ function installAs(version) {
   symlinkSync(join(ROOT, 'node_modules'), join(dir, 'node_modules'));
   const manifest = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
   writeFileSync(join(dir, 'package.json'), JSON.stringify({ ...manifest, version }));
-  return { dir, gw: (args, options) => world.launch('node', [join(dir, 'dist/gatewalk.js'), ...args], options).done };
+  return { dir, gw: (args, options) => world.launch('node', [join(dir, 'dist/gatewalk.cjs'), ...args], options).done };
 }
 
 test('a newer CLI replaces an older engine while an agent works, and an older CLI leaves it be', async () => {

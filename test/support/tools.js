@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
-export const CLI = join(ROOT, 'dist/gatewalk.js');
+export const CLI = join(ROOT, 'dist/gatewalk.cjs');
 export const CACHE = join(ROOT, 'node_modules/.cache/gatewalk');
 /** Holds `node`, `git`, `temporal`, `tmux`, `ps`, `chromium` and `docker-compose`. */
 export const TOOLS = join(CACHE, 'tools');
