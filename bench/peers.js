@@ -30,7 +30,7 @@ const peers = join(CACHE, 'peers');
 const bin = (name) => join(peers, 'node_modules/.bin', name);
 if (!existsSync(bin('takt')))
   execFileSync('npm', ['install', '--prefix', peers, '--omit=optional', '--ignore-scripts', ...PEERS]);
-// CCCP needs Node 24, so all three get it.
+// CCCP needs Node 24, so all three commands get it. The engine and its floor are on the Node that runs this.
 const node = fromConda('node', 'nodejs=24');
 const TOOLS = {
   gatewalk: { name: 'gatewalk', node, script: CLI },
@@ -141,7 +141,7 @@ async function waitingRuns() {
   const ours = Object.values((await world.json('engine', 'status')).pids).map(residentBytes);
   await world.gw('engine', 'stop');
   const bare = await createCluster('--db-filename', join(world.root, 'bare.db'));
-  const serve = (count) => bare.launch(node, [resolve('bench/bare-temporal.js'), count]);
+  const serve = (count) => bare.launch(process.execPath, [resolve('bench/bare-temporal.js'), count]);
   await serve(0).done;
   const { child, output } = serve(WAITING_RUNS);
   while (!output.stdout.includes('waiting') && child.exitCode === null) await sleep(100);
@@ -151,7 +151,7 @@ async function waitingRuns() {
 }
 
 try {
-  await world.launch(node, [CLI, 'engine', 'start']).done;
+  await world.gw('engine', 'start');
   const measure = async (tool) => ({ ...(await gates(tool)), ...(await stages(tool)), ...(await kill(tool)) });
   const [ours, cccp, other] = [await measure(TOOLS.gatewalk), await measure(TOOLS.cccp), await takt()];
   const against = (peer, key, show) =>

@@ -32,6 +32,8 @@ export interface WorkerWord {
 const STOP_GRACE_MS = 3000;
 const START_TIMEOUT_MS = 20_000;
 const MAX_FAILED_STARTS = 3;
+/** A worker mostly waits. Left to themselves, V8 and glibc would keep up to 100 MB in hand for it. */
+const WORKER_OPTIONS = { execArgv: ['--max-semi-space-size=4'], env: { ...process.env, MALLOC_ARENA_MAX: '2' } };
 
 const ended = (child: ChildProcess) =>
   once(child, 'close').then(
@@ -60,7 +62,7 @@ export async function superviseEngine(options: SupervisorOptions, stopRequested:
     const server = spawnServer(home, binary, ports);
     const serverEnded = ended(server.child).then(() => 'again' as const);
     for (;;) {
-      const worker = fork(builtFile('embedded-worker.js'), { execArgv: [] });
+      const worker = fork(builtFile('embedded-worker.js'), WORKER_OPTIONS);
       const order: WorkerOrder = { home, address: `${HOST}:${ports.port}`, idleMs };
       void Promise.all([server.up, told(worker, 'loaded')]).then(() => worker.send(order, () => {}));
       const ready = told(worker, 'ready');
