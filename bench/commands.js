@@ -12,7 +12,10 @@ const task = (number) =>
 /** A project with one long run, which has changed a tenth of the files and waits at its gate, among many short ones. */
 async function prepare(world, { stages, runs, files, logMb }) {
   const long = [
-    command('flood', `yes 'a line of output' | head -c ${logMb}000000 | tee "$GATEWALK_ARTIFACT_DIR/flood.txt"`),
+    command(
+      'flood',
+      `yes 'a line of output' | head -c ${logMb}000000 > "$GATEWALK_ARTIFACT_DIR/flood.txt"; cat "$GATEWALK_ARTIFACT_DIR/flood.txt"`,
+    ),
     command('edit', 'for file in src/*0/*; do echo >> $file; done'),
     ...many(stages - 3, (name) => command(name, 'true')),
     gate('ask'),
@@ -88,8 +91,9 @@ async function measure(size) {
   let mcp;
   const connection = async () => (mcp ??= await connectMcp(subject.project));
   const disconnect = () => mcp?.client.close().then(() => (mcp = undefined));
-  const subject = await prepare(world, size);
+  let subject;
   try {
+    subject = await prepare(world, size);
     for (let round = 0; round < WARM_ROUNDS; round++) await commands(subject, timer('warm'));
     await commands(
       subject,

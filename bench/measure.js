@@ -21,8 +21,8 @@ export async function time(work, { repeats = REPEATS, before } = {}) {
   for (let i = 0; i < repeats; i++) {
     await before?.();
     const start = performance.now();
-    const { code = 0, stderr } = await work();
-    if (code !== 0 && code !== 3) throw new Error(stderr);
+    const { code = 0, stderr, stdout } = await work();
+    if (code !== 0 && code !== 3) throw new Error(stderr || stdout);
     samples.push(performance.now() - start);
   }
   return median(samples);

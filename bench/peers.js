@@ -49,25 +49,23 @@ async function projectFor({ script }, list, model) {
   return { ...project, env, launch, start: (...args) => launch('run', '-f', 'pipeline.yaml', '-p', 'bench', ...args) };
 }
 
-async function dispatches(requests, run, dryRun) {
+async function dispatches(requests, run) {
   await time(run, { repeats: 1 });
   return {
     dispatch: median(gaps(requests.map(({ at }) => at))),
     bytes: Buffer.byteLength(JSON.stringify(requests[0].body)),
-    dryRun: await time(dryRun, { repeats: 15 }),
   };
 }
 
 async function stages(tool) {
   const { start, requests } = await projectFor(tool, many(STAGES, worker));
-  return dispatches(
-    requests,
-    () => start('--headless').done,
-    () => start('--dry-run').done,
-  );
+  return {
+    ...(await dispatches(requests, () => start('--headless').done)),
+    dryRun: await time(() => start('--dry-run').done, { repeats: 15 }),
+  };
 }
 
-/** takt has a language of its own, with no gate that waits and no resume within a step. `prompt` is its dry run. */
+/** takt has a language of its own. Its dry run, `prompt`, stops with an error on this workflow. */
 async function takt() {
   const steps = many(STAGES, (name, index) => ({
     name,
@@ -78,11 +76,10 @@ async function takt() {
     rules: [{ condition: 'Done', next: index + 1 < STAGES ? `s${index + 1}` : 'COMPLETE' }],
   }));
   const project = await world.project({ pipeline: { name: 'bench', initial_step: 's0', max_steps: STAGES, steps } });
-  const launch = (...args) => world.launch(node, [bin('takt'), ...args], { cwd: project.dir, env: project.env }).done;
+  const args = ['--pipeline', '--skip-git', '--provider=claude', '--workflow=./pipeline.yaml', '--task=Go'];
   return dispatches(
     project.requests,
-    () => launch('--pipeline', '--skip-git', '--provider=claude', '--workflow=./pipeline.yaml', '--task=Go'),
-    () => launch('prompt', './pipeline.yaml'),
+    () => world.launch(node, [bin('takt'), ...args], { cwd: project.dir, env: project.env }).done,
   );
 }
 
@@ -137,8 +134,11 @@ async function kill(tool) {
 }
 
 async function waitingRuns() {
+  await world.gw('engine', 'stop');
   await startRuns(world, await world.project({ pipeline: { stages: [gate('ask')] } }), WAITING_RUNS, 1);
-  const ours = Object.values((await world.json('engine', 'status')).pids).map(residentBytes);
+  const { pids } = await world.json('engine', 'status');
+  const spareShims = execFileSync('pgrep', ['-P', String(pids.worker)], { encoding: 'utf8' }).match(/\d+/g);
+  const ours = [...Object.values(pids), ...spareShims].map(residentBytes);
   await world.gw('engine', 'stop');
   const bare = await createCluster('--db-filename', join(world.root, 'bare.db'));
   const serve = (count) => bare.launch(process.execPath, [resolve('bench/bare-temporal.js'), count]);

@@ -66,7 +66,9 @@ function factsOf(stage: StagePreview): Fact[] {
   }
 }
 
-export function printPreview({ line, paint }: Screen, preview: Preview) {
+export function printPreview({ line: print, paint }: Screen, preview: Preview) {
+  const printed: string[] = [];
+  const line = (text: string) => void printed.push(text);
   const roles = new Map<string, string>();
 
   function printFact(indent: string, [name, text]: Fact) {
@@ -103,4 +105,5 @@ export function printPreview({ line, paint }: Screen, preview: Preview) {
   for (const stage of preview.post) printStage(stage, '', ', once the run has passed or failed');
   for (const notice of preview.notices) line(`\n${inert(notice)}`);
   line(`\n${describeBound(preview.dispatches)}`);
+  print(printed.join('\n'));
 }

@@ -1,4 +1,5 @@
 import { cost, elapsed } from '../program/measures.ts';
+import { figure } from '../program/wording.ts';
 import { SEVERITIES, type Cost, type RunFigures, type Stats, type Verdict } from '../runs/stats/types.ts';
 import { printTable, type Columns } from './format-table.ts';
 import { type Screen } from './terminal.ts';
@@ -78,8 +79,8 @@ export function printStats(out: Screen, stats: Stats) {
     { MODEL: ({ model }) => model },
     {
       STEPS: ({ steps }) => steps,
-      'TOKENS IN': ({ inputTokens }) => inputTokens.toLocaleString('en'),
-      'TOKENS OUT': ({ outputTokens }) => outputTokens.toLocaleString('en'),
+      'TOKENS IN': ({ inputTokens }) => figure(inputTokens),
+      'TOKENS OUT': ({ outputTokens }) => figure(outputTokens),
       WORKING: ({ workingMs }) => time(workingMs),
       COST: money,
     },

@@ -63,7 +63,12 @@ export function spawnServer(home: string, binary: TemporalBinary, { port, uiPort
     ...Object.entries(SETTINGS).map(([key, value]) => ['--dynamic-config-value', `${key}=${value}`]),
     ...Object.values(SEARCH_ATTRIBUTES).map((name) => ['--search-attribute', `${name}=Keyword`]),
   ];
-  const child = spawn(binary.path, ['server', 'start-dev', ...flags.flat()], { stdio: ['ignore', 'pipe', 'pipe'] });
+  // Go would let its heap grow to twice what is live.
+  const env = { ...process.env, GOGC: '50' };
+  const child = spawn(binary.path, ['server', 'start-dev', ...flags.flat()], {
+    env,
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
   let said = '';
   child.stderr.on('data', (chunk: Buffer) => (said = (said + chunk.toString()).slice(-1000))).pipe(process.stderr);
   // It prints its address once the namespace and the search attributes are in place.

@@ -33,7 +33,10 @@ const STOP_GRACE_MS = 3000;
 const START_TIMEOUT_MS = 20_000;
 const MAX_FAILED_STARTS = 3;
 /** A worker mostly waits. Left to themselves, V8 and glibc would keep up to 100 MB in hand for it. */
-const WORKER_OPTIONS = { execArgv: ['--max-semi-space-size=4'], env: { ...process.env, MALLOC_ARENA_MAX: '2' } };
+const WORKER_OPTIONS = {
+  execArgv: ['--max-semi-space-size=4', '--heap-growing-percent=30'],
+  env: { ...process.env, MALLOC_ARENA_MAX: '2' },
+};
 
 const ended = (child: ChildProcess) =>
   once(child, 'close').then(

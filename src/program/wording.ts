@@ -1,8 +1,9 @@
 // How every front end speaks of runs.
 import type { RunStatus, RunSummary } from './summary.ts';
 
+/** Not by `toLocaleString`, whose first call takes 10 ms. */
 export const figure = (count: number) =>
-  Number.isSafeInteger(count) ? count.toLocaleString('en') : count.toPrecision(3);
+  Number.isSafeInteger(count) ? String(count).replace(/\B(?=(?:\d{3})+$)/g, ',') : count.toPrecision(3);
 
 export const counted = (count: number, one: string, many = `${one}s`) => `${figure(count)} ${count === 1 ? one : many}`;
 

@@ -3,6 +3,7 @@ import { UsageError } from '../../program/errors.ts';
 import { cost, elapsed } from '../../program/measures.ts';
 import { ANSWER_SIGNAL } from '../../program/messages.ts';
 import { isLive, type RunStatus } from '../../program/summary.ts';
+import { placeOf } from '../../program/wording.ts';
 import { issueAnswer } from '../../runs/answer.ts';
 import { openFeed, type FeedItem } from '../../runs/feed.ts';
 import { engineStatus } from '../../runs/operate.ts';
@@ -27,14 +28,11 @@ export async function runs(options: Reporting & { status?: RunStatus }) {
     PIPELINE: ({ pipeline }) => clipped(pipeline, MAX_CELL),
     PROJECT: ({ project }) => clipped(project, MAX_CELL),
     STATUS: (view) => view.status,
-    AT: (view) => clipped(stepOf(view) ?? (view.waivers.length > 0 ? 'with waivers' : ''), MAX_CELL),
+    AT: (view) => clipped(placeOf(view) || (view.waivers.length > 0 ? 'with waivers' : ''), MAX_CELL),
     COST: (view) => cost({ ...view, budgetUsd: undefined }),
     AGE: ({ createdAt }) => elapsed(Date.now() - Date.parse(createdAt)),
   });
 }
-
-const stepOf = (view: RunView) =>
-  view.status === 'passed' ? undefined : (view.gates[0]?.id ?? view.steps[0]?.id ?? view.reason?.step);
 
 export async function status(prefix: string | undefined, options: RunChoice) {
   const { session, id } = await connectToRun(prefix, options, ANY_RUN);
