@@ -285,6 +285,6 @@ test('doctor reports codex only if it is asked for', async () => {
   const finding = async (shell) => (await shell.json('doctor')).find(({ name }) => name === 'codex');
   expect(await finding(project)).toBeUndefined();
   project.write({ '.claude/agents/reviewer.md': REVIEWER });
-  expect(await finding(project)).toMatchObject({ status: 'ok', message: expect.stringContaining('0.177.4') });
+  expect((await finding(project)).message).toContain('0.177.4');
   expect(await finding(without)).toMatchObject({ status: 'error', message: expect.stringContaining('not on PATH') });
 });

@@ -39,7 +39,10 @@ test('a dry run gives each agent its settings and prompt, with placeholders for 
 
 test('it prints conditions, scripts, routes, gates and the bound', async () => {
   const lines = [];
-  printPreview({ line: (text) => lines.push(text.trim()), paint: (_, text) => text }, await preview(PIPELINE, request));
+  printPreview(
+    { line: (text) => lines.push(...text.split('\n').map((each) => each.trim())), paint: (_, text) => text },
+    await preview(PIPELINE, request),
+  );
   expect(lines).toEqual(
     expect.arrayContaining([
       'when: <plan.outcome> == pass',
