@@ -42,8 +42,8 @@ function recorders(...names) {
   const calls = (name) =>
     existsSync(join(dir, `${name}.log`))
       ? readFileSync(join(dir, `${name}.log`), 'utf8')
-          .trim()
           .split('\n')
+          .slice(0, -1)
           .map(JSON.parse)
       : [];
   return { PATH: `${dir}:${world.env.PATH}`, calls };

@@ -90,7 +90,8 @@ export function createWorld(baseEnv = {}) {
       requests: model.requests,
       git: runGit,
       read,
-      lines: (file) => read(file)?.trim().split('\n') ?? [],
+      // A shell makes a file before it writes the first line.
+      lines: (file) => (read(file)?.trim() || undefined)?.split('\n') ?? [],
       write: (changed) => writeFiles(dir, changed),
       withEnv: (changed) => shell({ cwd: dir, env: { ...ownEnv, ...changed } }),
       run: (...args) => here.json('run', '-f', 'pipeline.yaml', ...args),
