@@ -61,11 +61,11 @@ test('going back to before the items puts the files and the branch back', async 
 });
 
 test('edits to one file that do not clash are merged, and an item that conflicts is done again on the merged tree', async () => {
-  const items = ['a', 'b'].map((id) => ({ id, files: [`${id}.txt`] }));
+  const items = ['a', 'b', 'c'].map((id) => ({ id, files: [`${id}.txt`] }));
   const count = 'echo $ID >> "$GATEWALK_ARTIFACT_DIR/ran"';
   const ran = async (edit) => {
-    const project = await inWorktree([each(items, [work(`${meet(2)}\n${count}\n${edit}`)])], {
-      files: { 'shared.txt': 'a\n1\n2\n3\n4\n5\n6\n7\nb\n' },
+    const project = await inWorktree([each(items, [work(`${meet(3)}\n${count}\n${edit}`)])], {
+      files: { 'shared.txt': 'a\n1\n2\n3\n4\n5\n6\n7\nb\n1\n2\n3\n4\n5\n6\n7\nc\n' },
     });
     const view = await project.run();
     return [
@@ -74,8 +74,8 @@ test('edits to one file that do not clash are merged, and an item that conflicts
       readIn(view.workspace, 'shared.txt').replace(/\d\n/g, '').split('\n').sort().join(' ').trim(),
     ];
   };
-  expect(await ran('sed "s/^$ID$/$ID$ID/" shared.txt > new; mv new shared.txt')).toEqual(['passed', 2, 'aa bb']);
-  expect(await ran('echo "+$ID" >> shared.txt')).toEqual(['passed', 3, '+a +b a b']);
+  expect(await ran('sed "s/^$ID$/$ID$ID/" shared.txt > new; mv new shared.txt')).toEqual(['passed', 3, 'aa bb cc']);
+  expect(await ran('echo "+$ID" >> shared.txt')).toEqual(['passed', 5, '+a +b +c a b c']);
 });
 
 test.each([

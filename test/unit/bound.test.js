@@ -59,7 +59,7 @@ test.each([
 
 test('an item in a worktree of its own may be done again after a conflict', () => {
   const stages = [each('e', [{ files: ['a'] }, 'alone'], [agent('a')])];
-  expect(inspect({ workspace: 'worktree', stages }).bound.most).toBe(4);
+  expect(inspect({ workspace: 'worktree', stages }).bound.most).toBe(3);
 });
 
 test('a list that only the run knows is counted by the item', () => {

@@ -89,6 +89,45 @@ test('items never work at once on files that may be the same, never before what 
   fc.assert(property, { seed: 1, numRuns: 400 });
 });
 
+test('items that all change one undeclared file pass with no question, and none is done more than twice', () => {
+  const property = fc.property(
+    fc.array(fc.option(fc.nat()), { minLength: 2, maxLength: 10 }),
+    fc.integer({ min: 2, max: 5 }),
+    fc.infiniteStream(fc.nat()),
+    (needs, concurrency, picks) => {
+      const items = needs.map((need, index) => ({
+        files: [`${index}.js`],
+        depends_on: need === null || index === 0 ? [] : [(need % index) + 1],
+      }));
+      const stages = [{ name: 'tasks', type: 'for_each', items, concurrency, stages: [command('work', 'true')] }];
+      const { program, itemsOf } = inspect({ workspace: 'worktree', stages });
+      const [startedFrom, times] = [new Map(), new Map()];
+      let merges = 0;
+      function respond(call) {
+        const { id, stage, lane } = call;
+        if (id.endsWith('/items')) return { outcome: 'pass', items: itemsOf(call) };
+        if (stage === 'worktree:open') startedFrom.set(lane, merges);
+        if (stage === 'work') times.set(lane, (times.get(lane) ?? 0) + 1);
+        if (stage !== 'worktree:merge') return 'pass';
+        return startedFrom.get(lane) === merges && ++merges ? 'pass' : 'conflict';
+      }
+      let run = simulate(program, () => undefined);
+      while (!run.status) {
+        expect(run.open.filter(({ node }) => node.kind === 'gate')).toEqual([]);
+        expect(run.open.length).toBeLessThanOrEqual(concurrency);
+        const next = run.open[picks.next().value % run.open.length];
+        const before = run.open.filter((call) => call !== next).map(({ id }) => id);
+        run = simulate(program, (call) => call.id === next.id && respond(call), run.state);
+        // A step that is under way is never taken back.
+        expect(run.open.map(({ id }) => id)).toEqual(expect.arrayContaining(before));
+      }
+      expect([run.status, merges]).toEqual(['passed', items.length]);
+      expect(Math.max(...times.values())).toBeLessThanOrEqual(2);
+    },
+  );
+  fc.assert(property, { seed: 1, numRuns: 60 });
+});
+
 const each = (stages, more) => ({ name: 'tasks', type: 'for_each', items: ['a'], stages, ...more });
 const role = { agent: 'worker' };
 const ge = (more) => ({

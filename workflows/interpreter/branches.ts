@@ -74,8 +74,18 @@ const itemId = ({ id }: Entry, index: number) => `${id}[${index + 1}]`;
 const finished = ({ progress }: Branch): Finished | undefined => (progress?.kind === 'finished' ? progress : undefined);
 const isWorking = (branch: Branch) => branch.progress !== undefined && !finished(branch);
 
+const awaitsRedo = ({ progress }: Branch) =>
+  progress?.kind === 'sequence' && progress.stage === ITEM_STAGES.open && (progress.rounds[ITEM_STAGES.open] ?? 0) > 1;
+const holdsSlot = (branch: Branch) => isWorking(branch) && !awaitsRedo(branch);
+
+/** Tells which branches may go on. An item that has conflicted is done again alone, so that it cannot conflict twice. */
+export function turnsAmong(branches: Branch[]) {
+  const redo = branches.some(holdsSlot) ? undefined : branches.find(awaitsRedo);
+  return (branch: Branch) => branch === redo || holdsSlot(branch);
+}
+
 export function fill(node: Container, cursor: BranchesCursor, enter: Enter): BranchesCursor {
-  let free = node.concurrency - cursor.branches.filter(isWorking).length;
+  let free = node.concurrency - cursor.branches.filter(holdsSlot).length;
   const statusOf = (index: number) => finished(cursor.branches[index] ?? { round: 0 })?.result.status;
   const doomed = new Map<number, boolean>();
   /** An item that has failed, or waits for one that has, is in nobody's way. */

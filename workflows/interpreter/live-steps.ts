@@ -11,7 +11,7 @@ import type {
   StepCursor,
   StepId,
 } from '../../src/program/state.ts';
-import { branchStage, innerResults } from './branches.ts';
+import { branchStage, innerResults, turnsAmong } from './branches.ts';
 import { budgetGateId } from './budget.ts';
 import { awaited, startStep } from './step.ts';
 import { childStage, nodeOf, stepOf } from './tree.ts';
@@ -73,8 +73,9 @@ function collect(stage: Stage, progress: Progress | undefined, outer: Surroundin
     return collect(childStage(stage, progress), progress.child, inside);
   }
   const node = nodeOf(stage, 'parallel', 'for_each');
+  const hasTurn = turnsAmong(progress.branches);
   return progress.branches.flatMap((branch, index) => {
-    if (!branch.progress) return [];
+    if (!hasTurn(branch)) return [];
     const lane =
       progress.items?.[index]?.apart && node.kind === 'for_each' && node.apart
         ? `${progress.entry.id}[${index + 1}]`

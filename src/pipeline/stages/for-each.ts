@@ -15,7 +15,6 @@ import { stageType } from './stage-type.ts';
 
 const DEFAULT_CONCURRENCY = 4;
 const CONCURRENCY = count(1, 256);
-const REDOS = 2;
 
 const shape = {
   items: z
@@ -95,7 +94,7 @@ function itemsOf(written: unknown, at: At, scope: StageScope): Pick<ItemsSpec, '
 /** An item in a worktree of its own. If its work no longer fits the run's files, it starts again from those. */
 function apartFrom(body: Sequence, name: string, compilation: Compilation): Sequence {
   const { open, work, merge } = ITEM_STAGES;
-  const prompt = [`An item of "${name}" keeps conflicting with the others.`];
+  const prompt = [`An item of "${name}" was done again, and still conflicts with the run's files.`];
   const gate = gateNode(
     compilation,
     { prompt, artifacts: [] },
@@ -119,6 +118,6 @@ function apartFrom(body: Sequence, name: string, compilation: Compilation): Sequ
         internal: true,
       },
     ],
-    loops: { conflict: { max: REDOS, exhausted: 'ask', gate, on: {} } },
+    loops: { conflict: { max: 1, exhausted: 'ask', gate, on: {} } },
   };
 }
