@@ -3,6 +3,7 @@ import { spaceOf } from '../src/program/fleet.ts';
 import { dollars } from '../src/program/measures.ts';
 import type { Opening, Report, StepCall, Via } from '../src/program/messages.ts';
 import { isRecord, own } from '../src/program/own.ts';
+import { advances } from '../src/program/program.ts';
 import { AUTOMATIC, startingTree } from '../src/program/record.ts';
 import type { GateSpec, GateText, StepData } from '../src/program/specs.ts';
 import type { EscalationReason } from '../src/program/state.ts';
@@ -23,6 +24,7 @@ const REASONS: Record<EscalationReason, string> = {
   same: 'The same finding keeps coming back.',
 };
 
+const APPROVED_BEFORE = 'This was approved before, but the files have changed since.';
 const ANSWER_LIKELY_MS = 3_600_000;
 const TIMED_OUT = 'Nobody answered before the timeout.';
 
@@ -51,6 +53,7 @@ export async function openGate(dependencies: Dependencies, call: StepCall): Prom
     const text = await store.put({
       prompt: [
         call.reason && !spec.isDirect && own(REASONS, call.reason),
+        (await isOutdatedApproval(step, tree)) && APPROVED_BEFORE,
         call.budget && describeBudget(call.budget),
         render(spec.prompt, values),
         timeout &&
@@ -106,6 +109,13 @@ async function openingOf(step: GateStep) {
     return { tree: await treeOf(step, 'recentSnapshot'), at: elsewhere?.at ?? Date.now(), artifacts };
   };
   return once(join(dir, `opened-${call.epoch}.json`), open);
+}
+
+async function isOutdatedApproval({ call, store }: GateStep, tree: string | undefined) {
+  if (call.reason || call.round === 1) return false;
+  const earlier = call.id.replace(/\d+$/, String(call.round - 1));
+  const [entry] = await store.recordSince((each) => each.type === 'gate_answered' && each.step === earlier);
+  return entry?.type === 'gate_answered' && advances(entry.choice) && (entry.unsteady || entry.tree !== tree);
 }
 
 async function changesSoFar({ store, workspace, env }: StepContext, tree: string | undefined) {

@@ -32,7 +32,11 @@ test('an edit at the gate makes the commit stale, until the checks and the perso
   const view = await project.json('wait', await project.detach());
   writeFiles(view.workspace, { 'new.txt': 'edited at the gate\n' });
   await project.gw('approve', view.id);
-  expect((await project.json('wait', view.id)).gates[0].id).toBe('ship#2');
+  const [again] = (await project.json('wait', view.id)).gates;
+  expect([view.gates[0].prompt, again]).toMatchObject([
+    expect.not.stringContaining('approved before'),
+    { id: 'ship#2', prompt: expect.stringContaining('approved before, but the files have changed') },
+  ]);
   expect(commits(project, view)).toBe(0);
   expect((await project.gw('logs', view.id)).stdout).toContain(
     'stale  "test" passed, but the files have changed since: new.txt.',
