@@ -19,8 +19,11 @@ const FOLLOW_MS = 200;
 const MAX_CELL = 20;
 
 export async function runs(options: Reporting & { status?: RunStatus }) {
-  const views = await listRuns(await connect(), (status) => status === (options.status ?? status));
+  const session = await connect();
+  const views = await listRuns(session, (status) => status === (options.status ?? status));
   if (options.json) return printJson(views);
+  if (views.length === 0 && session.cluster.isOutside && !session.fleet)
+    session.notify("Only this home's runs are listed. To see a fleet's, set GATEWALK_REMOTE.");
   if (views.length === 0)
     return stdout.line(options.status ? `No run is ${options.status}.` : 'No runs yet. Try: gatewalk demo');
   return printTable(stdout, views, {

@@ -51,7 +51,11 @@ const CONTROLS: Record<string, Control> = {
           <p>It goes on from where it stood. If the pipeline's files have changed:</p>
           <Radios
             name="files"
-            options={{ ask: 'Tell me', frozen: 'Use them as they were', reload: 'Use them as they are now' }}
+            options={{
+              ask: 'Tell me',
+              frozen: 'Use them as they were (--frozen)',
+              reload: 'Use them as they are now (--reload)',
+            }}
           />
           {budgetUsd !== undefined && (
             <label>
