@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { stripVTControlCharacters } from 'node:util';
 import { RefusedError } from '../src/notices/channel.ts';
 import { isInCmux, showProgress } from '../src/notices/cmux.ts';
-import { channels } from '../src/notices/index.ts';
+import { channels, openChannels } from '../src/notices/index.ts';
+import { wordNotice } from '../src/notices/wording.ts';
 import { messageOf } from '../src/program/errors.ts';
 import type { Delivery, Notice } from '../src/program/notice.ts';
 import type { Program } from '../src/program/program.ts';
@@ -15,8 +15,6 @@ import { createOnce, inTurn } from '../src/store/files.ts';
 import type { RunStore } from '../src/store/store.ts';
 import type { Dependencies } from './dependencies.ts';
 
-const MAX_LINE = 300;
-
 /** What a notice is about. Without a gate, it is the run's end. */
 export interface Occasion {
   summary: Pick<RunSummary, 'id' | 'program' | 'epoch' | 'status' | 'spend' | 'reason' | 'waivers'>;
@@ -25,11 +23,6 @@ export interface Occasion {
   reminder?: number;
 }
 
-const oneLine = (text = '') =>
-  stripVTControlCharacters(text.slice(0, 10 * MAX_LINE))
-    .replace(/[\s\p{Cc}]+/gu, ' ')
-    .trim()
-    .slice(0, MAX_LINE);
 const settledFile = (store: RunStore, key: string) => join(store.stepDir('notices:'), key);
 
 async function surroundings(
@@ -65,10 +58,7 @@ async function compose(store: RunStore, { summary, gate, reminder }: Occasion): 
     event,
     at: new Date().toISOString(),
     run,
-    pipeline,
-    project,
-    title: oneLine(`Gatewalk: ${pipeline} in ${project} ${state}`),
-    body: [task, detail, `gatewalk status ${run}`].map(oneLine).filter(Boolean).join('\n'),
+    ...wordNotice({ pipeline, project }, state, [task, detail, `gatewalk status ${run}`]),
     gate: gate && { id: gate.id, choices: gate.choices },
     costUsd: Number(spend.usd.toFixed(6)),
   };
@@ -79,13 +69,18 @@ export async function announce(dependencies: Dependencies, occasion: Occasion): 
   const around = await surroundings(dependencies, occasion.summary);
   if (!around) return [];
   const { store, context, env, settings } = around;
-  const names = Object.keys(channels) as Delivery['channel'][];
-  const open = names.filter((name) => channels[name].isOpen(settings, env));
+  const open = openChannels(settings, env);
   if (open.length === 0) return [];
   const composed = await compose(store, occasion);
   const notice = await store.put(composed);
   const deliveries = open
-    .map((channel) => ({ run: composed.run, notice, context, channel, key: shortDigestOf([composed.id, channel]) }))
+    .map((channel) => ({
+      run: occasion.summary.id,
+      notice,
+      context,
+      channel,
+      key: shortDigestOf([composed.id, channel]),
+    }))
     .filter(({ key }) => !existsSync(settledFile(store, key)));
   await Promise.all(deliveries.map(({ key }) => dependencies.environments.save(key, env)));
   return deliveries;
@@ -111,7 +106,7 @@ export async function deliver(
       await channels[channel].send(notice, notifications, env, existsSync(projectDir) ? projectDir : tmpdir());
   } catch (error) {
     const isOver = isLastTry || error instanceof RefusedError;
-    const text = `A notice ${isOver ? 'could not be sent' : 'failed, and will be sent again,'} by ${channel}. ${messageOf(error)}`;
+    const text = `The notice "${notice.gate?.id ?? notice.event}" ${isOver ? 'could not be sent' : 'failed, and will be sent again,'} by ${channel}. ${messageOf(error)}`;
     if (isOver || (await createOnce(`${settledFile(store, key)}.failed`, '')))
       await store.append({ type: 'remark', text: await store.put(text) });
     if (!isOver) return false;

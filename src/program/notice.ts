@@ -8,14 +8,14 @@ export interface NotificationSettings {
   command?: string;
 }
 
-/** Word that a run needs someone, or has ended. A webhook and a command are given it as it is here. */
+/** Word that a run needs someone, has ended, or could not be started by its schedule. A webhook and a command are given it as it is here. */
 export interface Notice {
   version: 1;
   /** The same in every try, so that a receiver can drop a repeat. */
   id: string;
-  event: 'gate' | 'reminder' | Exclude<RunStatus, 'running' | 'waiting'>;
+  event: 'gate' | 'reminder' | 'not_started' | Exclude<RunStatus, 'running' | 'waiting'>;
   at: string;
-  run: string;
+  run: string | null;
   pipeline: string;
   project: string;
   title: string;

@@ -9,6 +9,7 @@ import { suggest } from '../templates/suggest.ts';
 import { requireRuntime } from './execute.ts';
 import { findExecution, isNamed } from './executions.ts';
 import { toLaunch, type RunRequest } from './request.ts';
+import { tellOfNoStart } from './schedule-notice.ts';
 import { lastDue, temporalSpec } from './schedule-times.ts';
 import type { Session } from './session.ts';
 import { compileOrThrow, startRun } from './start.ts';
@@ -45,15 +46,22 @@ export async function addSchedule(
   if (!isScheduleName(name))
     throw new UsageError("A schedule's name has up to 60 lower-case letters, digits, dashes and underscores.");
   const { cluster, home, env } = session;
-  const { context, warnings } = compileOrThrow({
-    ...toLaunch(request),
+  const launch = toLaunch(request);
+  const { program, project, context, warnings } = compileOrThrow({
+    ...launch,
     headless: request.headless ?? false,
     ownArtifactDir: session.store.artifactDir('0'),
   });
   await requireRuntime(session, context);
   const store = storeOf(session);
   const place = { cwd: process.cwd(), env: cluster.isOutside ? undefined : env };
-  if (!(await store.add({ version: 1, name, timing, overlap, request, ...place, createdAt: Date.now() })))
+  const known = {
+    pipeline: program.name,
+    project,
+    projectDir: launch.projectDir,
+    notifications: context.notifications,
+  };
+  if (!(await store.add({ version: 1, name, timing, overlap, request, ...place, known, createdAt: Date.now() })))
     throw new UsageError(`There is a schedule "${name}" already. First: gatewalk schedule remove ${name}`);
   try {
     await deleteInTemporal(session, name);
@@ -114,23 +122,25 @@ export async function removeSchedule(session: Session, name: string) {
 /** Starts the run of the last time that was due, unless that is dealt with. So it is safe to call at any time. */
 export async function takeTurn(session: Session, name: string, askedFor: number) {
   const store = storeOf(session);
-  const [{ timing, overlap, request, cwd, createdAt }, last] = await Promise.all([
-    requireSchedule(session, name),
-    store.lastTurn(name),
-  ]);
+  const [schedule, last] = await Promise.all([requireSchedule(session, name), store.lastTurn(name)]);
+  const { timing, overlap, request, cwd, createdAt } = schedule;
   const now = Date.now();
   const due = lastDue(timing, askedFor > now && askedFor < now + SKEW_MS ? askedFor : now);
   if (due <= Math.max(createdAt, last?.due ?? 0)) return;
-  const skip = (skipped: string) => store.keepTurn(name, { due, run: last?.run, skipped });
+  const skipping = (skipped: string) => ({ due, run: last?.run, skipped });
 
   const status = !overlap && last?.run && (await findExecution(session, last.run))?.summary.status;
-  if (status && (isLive(status) || status === 'paused')) return skip(`Run ${last.run} was still ${status}.`);
+  if (status && (isLive(status) || status === 'paused'))
+    return store.keepTurn(name, skipping(`Run ${last.run} was still ${status}.`));
   const id = digestOf(`${idOf(session, name)} ${createdAt} ${due}`).slice(0, 12);
   try {
     process.chdir(cwd);
     await startRun(session, { ...request, id });
   } catch (error) {
-    return skip(messageOf(error));
+    const turn = skipping(messageOf(error));
+    const isTold =
+      (last?.isTold && last.skipped === turn.skipped) || (await tellOfNoStart(schedule, turn, session.env));
+    return store.keepTurn(name, { ...turn, isTold });
   }
   return store.keepTurn(name, { due, run: id });
 }

@@ -1,6 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
+import type { NotificationSettings } from '../program/notice.ts';
 import type { Environment } from './environments.ts';
 import { createOnce, listFolder, readJson } from './files.ts';
 
@@ -16,6 +17,8 @@ export interface Schedule<Request = unknown> {
   cwd: string;
   /** That of the shell that added it. On an outside cluster the worker's is used. */
   env?: Environment;
+  /** From when it was added, for the notice that its project can no longer be read. */
+  known: { pipeline: string; project: string; projectDir: string; notifications: NotificationSettings };
   createdAt: number;
 }
 
@@ -26,6 +29,8 @@ export interface Turn {
   run?: string;
   /** Why nothing was started. */
   skipped?: string;
+  /** Whether people have been notified of that. */
+  isTold?: boolean;
 }
 
 export const isScheduleName = (name: unknown): name is string =>

@@ -111,6 +111,7 @@ test('the desktop hears by default, a command when it is named, and one that ref
   ]);
   expect(project.lines('.git/heard').map((line) => JSON.parse(line).event)).toEqual(['gate', 'failed']);
   expect(project.read('pwned')).toBeUndefined();
+  await until(async () => (await project.gw('logs', id)).stdout.match(/by webhook. It answered 404/g)?.length === 2);
 });
 
 test('cmux is shown the dashboard, the stage, the progress and the notices', async () => {

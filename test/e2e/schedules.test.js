@@ -51,12 +51,22 @@ test('a schedule keeps the engine up and outlasts it, and nobody can set it off 
   expect([(await world.json('engine', 'status')).running, await world.json('runs')]).toEqual([true, []]);
 });
 
-test('a pipeline that has broken since starts nothing, and the list says why', async () => {
-  const project = await world.project({ pipeline: noting });
+test('a pipeline that has broken since starts nothing, and says why in the list and in one notice', async () => {
+  const notifications = { command: '[ $GATEWALK_EVENT != not_started ] || printf "%s\\n" "$GATEWALK_NOTICE" >> heard' };
+  const project = await world.project({ pipeline: noting, files: { 'gatewalk.yaml': { notifications } } });
   await add(project, 'often', 'tidy', '--every', '3s', '--overlap');
   rmSync(join(project.dir, 'pipeline.yaml'));
-  await until(async () => (await lastTurn())?.skipped);
+  project.write({ 'gatewalk.yaml': 'notifications: [' });
+  const first = await until(async () => (await lastTurn())?.skipped?.includes('no pipeline file') && lastTurn());
   expect((await world.gw('schedule', 'list')).stdout).toMatch(/often started nothing at .*There is no pipeline file/);
+  await until(async () => (await lastTurn()).due !== first.due);
+  expect(project.lines('heard').map((line) => JSON.parse(line))).toMatchObject([
+    {
+      run: null,
+      title: expect.stringMatching(/by the schedule often$/),
+      body: expect.stringContaining('no pipeline file'),
+    },
+  ]);
 });
 
 test.each([
