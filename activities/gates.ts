@@ -1,34 +1,20 @@
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { spaceOf } from '../src/program/fleet.ts';
-import { dollars } from '../src/program/measures.ts';
 import type { Opening, Report, StepCall, Via } from '../src/program/messages.ts';
-import { isRecord, own } from '../src/program/own.ts';
-import { advances } from '../src/program/program.ts';
-import { AUTOMATIC, startingTree } from '../src/program/record.ts';
-import type { GateSpec, GateText, StepData } from '../src/program/specs.ts';
-import type { EscalationReason } from '../src/program/state.ts';
+import { isRecord } from '../src/program/own.ts';
+import { AUTOMATIC } from '../src/program/record.ts';
+import type { GateSpec, StepData } from '../src/program/specs.ts';
 import { keepSpare } from '../src/shim/spare.ts';
 import { shortDigestOf } from '../src/store/digest.ts';
 import { once } from '../src/store/files.ts';
-import { render } from '../src/templates/render.ts';
-import { readNote } from '../src/templates/step-values.ts';
-import { historyOf } from '../src/workspace/workspace.ts';
 import type { Dependencies } from './dependencies.ts';
+import { artifactsOf, gateText, type GateStep } from './gate-text.ts';
 import { faultFrom, reportOf } from './process-step.ts';
 import { loadStep, type StepContext } from './step-context.ts';
 import { hashOf } from './step-files.ts';
 
-const REASONS: Record<EscalationReason, string> = {
-  spent: 'No automatic round is left.',
-  stuck: 'The last round changed nothing and failed in the same way.',
-  same: 'The same finding keeps coming back.',
-};
-
-const APPROVED_BEFORE = 'This was approved before, but the files have changed since.';
 const ANSWER_LIKELY_MS = 3_600_000;
 const TIMED_OUT = 'Nobody answered before the timeout.';
-
-type GateStep = StepContext<GateSpec>;
 
 interface Answer {
   gate: string;
@@ -46,26 +32,8 @@ export async function openGate(dependencies: Dependencies, call: StepCall): Prom
   const store = dependencies.store.run(call.run);
   try {
     const step = await loadStep<GateSpec>(dependencies, call);
-    const { spec, values } = step;
     const { tree, at, artifacts } = await openingOf(step);
-    const timeout = call.node.kind === 'gate' ? call.node.timeout : undefined;
-    const latest = call.scope.latest && (await readNote(store.get, call.scope.latest));
-    const text = await store.put({
-      prompt: [
-        call.reason && !spec.isDirect && own(REASONS, call.reason),
-        (await isOutdatedApproval(step, tree)) && APPROVED_BEFORE,
-        call.budget && describeBudget(call.budget),
-        render(spec.prompt, values),
-        timeout &&
-          `(With no answer by ${new Date(at + timeout.ms).toISOString().replace(/T(.{5}).*/, ' $1 UTC')}, it takes "${timeout.choice}".)`,
-      ]
-        .filter(Boolean)
-        .join(' '),
-      artifacts: artifactsOf(step),
-      forAgent: spec.forAgent,
-      findings: latest?.text ? { stage: latest.stage, text: latest.text } : undefined,
-      changes: await changesSoFar(step, tree),
-    } satisfies GateText);
+    const text = await store.put(await gateText(step, tree, at));
     await store.append({
       type: 'gate_opened',
       step: call.id,
@@ -89,9 +57,6 @@ export async function openGate(dependencies: Dependencies, call: StepCall): Prom
 const treeOf = async ({ call, workspace }: StepContext, take: 'snapshot' | 'recentSnapshot') =>
   call.workspace.pool ? call.workspace.spaces?.[spaceOf(call)]?.footing?.tree : workspace?.[take]();
 
-const artifactsOf = ({ spec, values, cwd }: GateStep) =>
-  spec.artifacts.map((path) => resolve(cwd, render(path, values)));
-
 /** Those in the workspace count through the tree. */
 async function digestOfArtifacts(step: GateStep) {
   const paths = artifactsOf(step).filter((path) => `${path}/`.startsWith(join(step.manifest.artifactDir, '/')));
@@ -109,28 +74,6 @@ async function openingOf(step: GateStep) {
     return { tree: await treeOf(step, 'recentSnapshot'), at: elsewhere?.at ?? Date.now(), artifacts };
   };
   return once(join(dir, `opened-${call.epoch}.json`), open);
-}
-
-async function isOutdatedApproval({ call, store }: GateStep, tree: string | undefined) {
-  if (call.reason || call.round === 1) return false;
-  const earlier = call.id.replace(/\d+$/, String(call.round - 1));
-  const [entry] = await store.recordSince((each) => each.type === 'gate_answered' && each.step === earlier);
-  return entry?.type === 'gate_answered' && advances(entry.choice) && (entry.unsteady || entry.tree !== tree);
-}
-
-async function changesSoFar({ store, workspace, env }: StepContext, tree: string | undefined) {
-  if (!workspace || !tree) return undefined;
-  const start = await once(
-    join(store.workspaceDir(), 'starting-tree.json'),
-    async () => startingTree(workspace.repository, await store.recordReader()()) ?? tree,
-  );
-  await store.refresh('files');
-  const args = ['diff-tree', '-r', '--find-renames', '--stat=76', '--stat-count=15', start, tree];
-  return (await historyOf(workspace.repository, env).maybe(args)) || undefined;
-}
-
-function describeBudget({ usd, spent, allowance }: NonNullable<StepCall['budget']>) {
-  return `The run has spent ${dollars(spent)} of its ${dollars(usd)} budget. "continue" allows ${dollars(allowance)} more.`;
 }
 
 /** Gives a report only if the signal is a true answer to one of the open gates. */

@@ -1,14 +1,18 @@
 import { GatewalkError } from '../../src/program/errors.ts';
 import { ITEM_STAGES } from '../../src/program/program.ts';
-import type { Standing } from '../../src/program/record.ts';
+import type { Standing, StepEnd } from '../../src/program/record.ts';
+import type { StepData } from '../../src/program/specs.ts';
 import { scriptJob } from '../../src/shim/script-job.ts';
 import { headOf, listPaths } from '../../src/workspace/git.ts';
 import { commitFor, mergeTrees } from '../../src/workspace/lanes.ts';
 import { nestedWork, removeWorktree } from '../../src/workspace/removal.ts';
+import type { Workspace } from '../../src/workspace/workspace.ts';
 import { addWorktree, copyFiles, restoreWorktree } from '../../src/workspace/worktree.ts';
-import { launchOnce, outcomeOf, type Work } from '../process-step.ts';
+import { launchOnce, type Work } from '../process-step.ts';
 import { stepEnvironment, type StepContext } from '../step-context.ts';
 import { PASS, trouble } from './worktree.ts';
+
+const MAX_PATCH_LENGTH = 2 ** 20;
 
 function workspacesOf({ workspace, runWorkspace }: StepContext) {
   if (!workspace || !runWorkspace) throw new GatewalkError('Only a run with a worktree can give an item its own.');
@@ -37,6 +41,23 @@ export const openItem: Work<{ kind: 'open_item' }> = {
   },
 };
 
+/** The item's first agent is handed the work that did not fit, with its repairs and any edits of a person's. */
+async function conflictOf(
+  { store, call }: StepContext,
+  lane: Workspace,
+  { base, theirs, paths }: { base: string; theirs: string; paths: string[] },
+): Promise<StepEnd> {
+  const patch = await lane.git(['diff-tree', '-r', '--patch', '--find-renames', base, theirs]);
+  const cause = `Another item has changed ${listPaths(paths)} meanwhile`;
+  const summary = `${cause}, so this one must be done again. Its work so far, with any edits of yours, is kept: gatewalk diff ${call.run} --stage '${call.id}'`;
+  const feedback = [
+    patch.length > MAX_PATCH_LENGTH ? `[Too long to show: git diff ${base} ${theirs}]` : patch,
+    `${cause}, so the patch above does not apply, and none of it is in the files. It is this item's finished work, with its repairs and any edits that a person made. Make all of its changes again, fitted to the files as they are now.`,
+  ].join('\n\n');
+  const data = await store.put({ summary, feedback, outputs: {} } satisfies StepData);
+  return { ending: { kind: 'outcome', outcome: 'conflict', data }, before: { tree: base }, tree: theirs };
+}
+
 export const mergeItem: Work<{ kind: 'merge_item' }> = {
   label: () => "merge into the run's files",
   run(step, attend) {
@@ -54,8 +75,7 @@ export const mergeItem: Work<{ kind: 'merge_item' }> = {
             `The work in ${listPaths(nested)} is in a repository of its own, and cannot be merged. It is in ${lane.git.cwd}`,
           );
         if (merged.tree) return { ours, tree: merged.tree };
-        const words = `Another item has changed ${listPaths(merged.conflicts ?? [])} meanwhile, so this one's work does not fit the merged files.`;
-        return { end: { ending: await outcomeOf(step.store, 'conflict', words) } };
+        return { end: await conflictOf(step, lane, { base, theirs, paths: merged.conflicts ?? [] }) };
       },
       job: ({ tree }, dir) => scriptJob(restoreWorktree(run, tree), dir, stepEnvironment(step)),
       async judge({ ours }, exit) {

@@ -40,7 +40,7 @@ function printExcerpt({ line, paint }: Screen, text: string, more: string) {
 
 /** What a person needs in order to answer, apart from the question. */
 function printGateContext(out: Screen, { id }: RunView, gate: GateView) {
-  const { findings, changes, artifacts } = gate;
+  const { findings, changes, artifacts, worktree } = gate;
   if (findings) {
     out.line(`  ${out.paint('dim', `From ${findings.stage}:`)}`);
     printExcerpt(out, findings.text, `gatewalk logs ${id}`);
@@ -51,6 +51,7 @@ function printGateContext(out: Screen, { id }: RunView, gate: GateView) {
     out.line(`  ${out.paint('dim', 'Changed so far:')} ${out.paint('cyan', command)}`);
     for (const each of changes.split('\n')) out.line(`   ${inert(each)}`);
   }
+  if (worktree) out.line(`  ${out.paint('dim', 'Its files are in')} ${inert(worktree)}`);
   for (const path of artifacts) out.line(`  ${out.paint('dim', 'See')} ${shortPath(path)}`);
 }
 
@@ -124,6 +125,8 @@ export function printStatus(out: Screen, view: RunView) {
     const isWaiting = retryAt && new Date(retryAt) > new Date();
     if (isWaiting)
       out.line(`  ${inert(`${id}: ${problem}`)}\n  It is tried again at ${new Date(retryAt).toLocaleString()}.`);
+    // The list above has no row for a step of an item.
+    else if (id.includes('[')) out.line(`  ${marked(out, 'running')} ${inert(id)}`);
   }
   printReports(out, view);
   printReason(out, view);

@@ -12,7 +12,7 @@ export function outOfScopeTest({ scope, protect = [] }: { scope?: string[]; prot
 /** What a step has to say once it has changed those files. */
 export function withStrays({ outcome, data }: { outcome: string; data: StepData }, paths: string[]): StepData {
   const feedback = [
-    'These files may not be changed by this stage. Put them back as they were:',
+    'This stage may not change these files. They must be put back as they were, unless a person allows it:',
     ...paths.slice(0, MAX_LISTED).map((path) => `- ${path}`),
     `\nOtherwise it ended in "${outcome}":\n\n${data.feedback}`,
   ];

@@ -12,7 +12,7 @@ export function setupStages({ config, keep }: Maker): Stage[] {
   if (!script) return [];
   const plain = { env: {}, envFiles: {}, outputs: {}, timeouts: CHECK_TIMEOUTS, readOnly: false, protect: [] };
   const spec = keep({ kind: 'command', script, ...plain } satisfies CommandSpec);
-  return [stage(SETUP_STAGE, { kind: 'command', spec, reads: [], retries: 2 })];
+  return [stage(SETUP_STAGE, { kind: 'command', spec, reads: [], retries: 2, relays: true })];
 }
 
 /** A worktree is made and set up by steps like any other, so those too survive a crash. */

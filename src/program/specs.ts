@@ -275,6 +275,8 @@ export interface GateText {
   findings?: { stage: string; text: string };
   /** What the run has changed so far, as `git diff --stat` shows it. */
   changes?: string;
+  /** Where the files are, for an item that has a worktree of its own. */
+  worktree?: string;
 }
 
 /** The most text in one file, value or prompt. `claude` reads at most 10 MB. */

@@ -14,11 +14,22 @@ export function isStepOf({ step, stage }: { step: StepId; stage: string }, name:
   const names = namesIn(step).map((part) =>
     [...outer.slice(0, part === outer[depth] ? depth++ : depth), part].join('.'),
   );
-  return [step, stage, ...names].includes(name);
+  return [step, shortId(step), stage, ...names].includes(name);
 }
 
 /** Without an item's own worktree, which is no stage of the user's. */
-export const shortId = (step: StepId) => step.replace(new RegExp(`${ITEM_STAGES.work}#\\d+/`, 'g'), '');
+export const stagesAlong = (step: StepId) => namesIn(step).filter((name) => name !== ITEM_STAGES.work);
+
+/** An item's worktree is named only if the item is being done again. */
+export const shortId = (step: StepId) => step.replace(`${ITEM_STAGES.work}#1/`, '');
+
+/** Whether two steps belong to different items of one for-each. */
+export function areOfDifferentItems(a: StepId, b: StepId) {
+  const [first, second] = [a.split('/'), b.split('/')];
+  const fork = first.findIndex((part, depth) => part !== second[depth]);
+  const [one, other] = [first[fork], second[fork]].map((part) => /^(.*)\[\d+\]$/.exec(part ?? '')?.[1]);
+  return one !== undefined && one === other;
+}
 
 /** All that a run knows. It holds no free text and no absolute path, so it can be in history and can move. */
 export interface RunState {

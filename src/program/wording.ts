@@ -1,4 +1,5 @@
 // How every front end speaks of runs.
+import { isRecord } from './own.ts';
 import type { RunStatus, RunSummary } from './summary.ts';
 
 /** Not by `toLocaleString`, whose first call takes 10 ms. */
@@ -9,6 +10,12 @@ export const counted = (count: number, one: string, many = `${one}s`) => `${figu
 
 export const statusWords = ({ status, halting, waivers }: Pick<RunSummary, 'status' | 'halting' | 'waivers'>) =>
   halting ? `${status}, to be ${halting}` : waivers.length > 0 ? `${status}, with waivers` : status;
+
+/** Empty for an item that has none. */
+export function titleOf(item: unknown) {
+  const title = isRecord(item) ? (item.title ?? item.name ?? item.id) : item;
+  return typeof title === 'string' || typeof title === 'number' ? String(title).trim().slice(0, 200) : '';
+}
 
 type Steps = { id: string }[];
 

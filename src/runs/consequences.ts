@@ -1,7 +1,7 @@
 import { childId, loopOf } from '../../workflows/interpreter/sequence.ts';
 import { own } from '../program/own.ts';
 import { advances, type Node, type Program, type Route, type Stage } from '../program/program.ts';
-import { namesIn, shortId, type StepId } from '../program/state.ts';
+import { namesIn, stagesAlong, type StepId } from '../program/state.ts';
 import { containerOf, programOf } from './outline.ts';
 import type { Session } from './session.ts';
 import { openTimeline, type TimelineStep } from './timeline.ts';
@@ -64,7 +64,7 @@ type Place = { list: NonNullable<ReturnType<typeof containerOf>>; stage: Stage }
 
 function locate(node: Node, parent: StepId, step: StepId): Place | undefined {
   const list = containerOf(node);
-  const names = namesIn(shortId(step));
+  const names = stagesAlong(step);
   const depth = parent ? namesIn(parent).length : 0;
   const idOf = ({ name }: Stage) => childId(parent, name, 1);
   const stage = list?.stages.find((each) => namesIn(idOf(each)).at(-1) === names[depth]);

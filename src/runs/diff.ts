@@ -132,11 +132,12 @@ const filesNow = (repository: Repository, env: Session['env']) => captureOnce(gi
 function stepsOf(record: RecordEntry[], stage: string) {
   const ended = record.filter((entry) => entry.type === 'step_ended');
   const steps = new Map<string, { step: string; from: string; to: string }>();
-  for (const { step, before, tree } of ended.filter((entry) => isStepOf(entry, stage))) {
+  const meant = ended.filter((entry) => isStepOf(entry, stage));
+  for (const { step, before, tree } of meant) {
     const from = steps.get(step)?.from ?? before?.tree;
     if (from && tree) steps.set(step, { step, from, to: tree });
   }
-  if (steps.size === 0)
+  if (meant.length === 0)
     throw new UsageError(
       `No step of "${stage}" has ended.${suggest(stage, new Set(ended.map((entry) => entry.stage)))}`,
     );

@@ -1,5 +1,5 @@
-import { isRecord } from '../program/own.ts';
 import type { StepId } from '../program/state.ts';
+import { titleOf } from '../program/wording.ts';
 import type { Session } from './session.ts';
 
 /** The for-each step and the number of the outermost item that a step is in, such as `tasks#1` and 3. */
@@ -25,9 +25,4 @@ export function openItemTitles(session: Session, id: string): () => Promise<Item
     }
     return lists;
   };
-}
-
-function titleOf(item: unknown) {
-  const title = isRecord(item) ? (item.title ?? item.name ?? item.id) : item;
-  return typeof title === 'string' || typeof title === 'number' ? String(title).trim().slice(0, 200) : '';
 }

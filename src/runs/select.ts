@@ -10,12 +10,21 @@ export interface Fit {
   test: (status: RunStatus) => boolean;
   /** Completes "No run …". */
   words: string;
+  /** Such a run is chosen only if no other fits. */
+  isDealtWith?: (session: Session, run: RunView) => Promise<boolean>;
 }
 
 export const ANY_RUN: Fit = { test: () => true, words: 'has been started' };
 export const LIVE_RUN: Fit = { test: isLive, words: 'is running or waiting' };
 export const WAITING_RUN: Fit = { test: (status) => status === 'waiting', words: 'is waiting at a gate' };
-export const PASSED_RUN: Fit = { test: (status) => status === 'passed', words: 'has passed' };
+export const PASSED_RUN: Fit = {
+  test: (status) => status === 'passed',
+  words: 'has passed',
+  isDealtWith: async ({ store }, { id, workspace, projectDir, worker }) => {
+    const [last] = await store.run(id).recordSince(({ type }) => type === 'landed' || type === 'run_closed');
+    return last?.type === 'landed' || (workspace === projectDir && !worker);
+  },
+};
 export const UNFINISHED_RUN: Fit = { test: (status) => isLive(status) || status === 'paused', words: 'is under way' };
 
 /** The id of the run that a prefix names or, with no prefix, of the only one that fits. */
@@ -36,6 +45,9 @@ export async function selectRun(session: Session, prefix: string | undefined, fi
     ({ status }: RunView) => UNFINISHED_RUN.test(status),
   ];
   for (const prefer of preferences) if (runs.some(prefer)) runs = runs.filter(prefer);
+  const open = [];
+  for (const run of runs) if (!(await fit.isDealtWith?.(session, run))) open.push(run);
+  if (open.length > 0) runs = open;
   if (runs[0] && runs.length === 1) return runs[0].id;
   if (runs.length === 0) throw new UsageError(`No run ${fit.words}.`);
   const rows = runs.slice(0, MAX_LISTED).map(({ id, pipeline, status }) => `  ${id}  ${pipeline}  ${status}`);

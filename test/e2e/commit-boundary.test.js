@@ -35,7 +35,7 @@ test('an edit at the gate makes the commit stale, until the checks and the perso
   const [again] = (await project.json('wait', view.id)).gates;
   expect([view.gates[0].prompt, again]).toMatchObject([
     expect.not.stringContaining('approved before'),
-    { id: 'ship#2', prompt: expect.stringContaining('approved before, but the files have changed') },
+    { id: 'ship#2', prompt: expect.stringContaining('approved before, but new.txt changed since') },
   ]);
   expect(commits(project, view)).toBe(0);
   expect((await project.gw('logs', view.id)).stdout).toContain(

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { bash } from '../support/model.js';
-import { until } from '../support/scratch.js';
+import { until, writeFiles } from '../support/scratch.js';
 import { agent, command, createWorld, gate, statuses } from '../support/world.js';
 
 const world = createWorld();
@@ -76,6 +76,37 @@ test('edits to one file that do not clash are merged, and an item that conflicts
   };
   expect(await ran('sed "s/^$ID$/$ID$ID/" shared.txt > new; mv new shared.txt')).toEqual(['passed', 3, 'aa bb cc']);
   expect(await ran('echo "+$ID" >> shared.txt')).toEqual(['passed', 5, '+a +b +c a b c']);
+});
+
+test("an item that is done again is handed its earlier work with a person's edits, and no other item's feedback", async () => {
+  const items = ['a', 'b'].map((id) => ({ id, title: `Task ${id}`, files: [`${id}.txt`] }));
+  const stages = [agent('build', { task: 'Append {item.id}. {run.feedback}' }), gate('ok', { prompt: 'Good?' })];
+  const project = await inWorktree([each(items, stages)], {
+    files: { 'shared.txt': '', 'gatewalk.yaml': { worktree: { setup: 'true' } } },
+    model: ({ turn, all }) => (turn === 0 ? bash(`echo from-${/Append (\w)/.exec(all)[1]} >> shared.txt`) : 'Done.'),
+  });
+  const id = await project.detach();
+  const { gates } = await until(async () =>
+    ((view) => view.gates.length === 2 && view)(await project.json('status', id)),
+  );
+  expect(gates.map(({ prompt }) => prompt)).toEqual(['For "Task a": Good?', 'For "Task b": Good?']);
+  writeFiles(gates[1].worktree, { 'b.txt': 'BY-HAND\n' });
+  await project.gw('approve', id, '--gate', gates[0].id, '--feedback', 'FOR-A');
+  await until(async () => (await project.gw('logs', id)).stdout.includes('worktree:merge#1  pass'));
+  await project.gw('approve', id, '--gate', gates[1].id, '--feedback', 'FOR-B');
+  await until(async () => (await project.json('status', id)).gates[0]?.id.includes('work#2'));
+
+  const { all } = project.requests.at(-1);
+  expect(['+BY-HAND', '+from-b', 'FOR-B', 'FOR-A'].map((text) => all.includes(text))).toEqual([
+    true,
+    true,
+    true,
+    false,
+  ]);
+  const [, step] = /is kept: gatewalk diff \w+ --stage '(.*)'/.exec((await project.gw('logs', id)).stdout);
+  expect((await project.gw('diff', id, '--stage', step)).stdout).toContain('+BY-HAND');
+  await project.gw('approve', id);
+  expect(readIn((await project.json('wait', id)).workspace, 'shared.txt')).toBe('from-a\nfrom-b\n');
 });
 
 test.each([

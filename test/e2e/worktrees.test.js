@@ -267,6 +267,14 @@ describe('land', () => {
     expect((await project.json('land', id)).landed).toBe(false);
   });
 
+  test('with no id, takes the run that has not landed', async () => {
+    const project = await inWorktree([command('edit', 'echo x >> new.txt'), commit()]);
+    for (const lines of ['x\n', 'x\nx\n']) {
+      await project.run();
+      expect([(await project.gw('land')).code, project.read('new.txt')]).toEqual([0, lines]);
+    }
+  });
+
   test('checks the merged tree when the branch has moved, and changes nothing if that fails or conflicts', async () => {
     const project = await inWorktree(checked);
     const { id } = await project.run();
@@ -390,6 +398,14 @@ describe('read-only and scope, on the tree', () => {
     expect((await world.launch('sh', ['-c', script], { cwd: project.dir }).done).code).toBe(0);
   });
 
+  test('the question names many files that are out of scope by their folders', async () => {
+    const litter = 'mkdir .nyc coverage; touch .nyc/1 .nyc/2 coverage/1 coverage/2 coverage/3 log; seq 100';
+    const project = await inWorktree([command('test', litter, { scope: [] })]);
+    const { id, gates } = await project.json('wait', await project.detach());
+    expect(gates[0].prompt).toContain('(Out of scope: .nyc/, coverage/, log)');
+    await project.gw('cancel', id);
+  });
+
   test('edits outside a scope from an earlier stage stay named until they are put back', async () => {
     const plan = command('plan', `echo '{"files": ["src/[id].js", "docs/"]}' > "$GATEWALK_OUTPUTS"`, {
       outputs: ['files'],
@@ -404,7 +420,7 @@ describe('read-only and scope, on the tree', () => {
       model: ({ turn }) => (turn === 0 ? bash(rounds.shift()) : 'Done.'),
     });
     const id = await project.detach();
-    for (const strays of ['- keep.txt\n- stray.txt\n\n', 'were:\n- stray.txt\n\n']) {
+    for (const strays of ['- keep.txt\n- stray.txt\n\n', 'allows it:\n- stray.txt\n\n']) {
       const { gates } = await project.json('wait', id);
       expect(gates).toMatchObject([
         {

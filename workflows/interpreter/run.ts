@@ -1,6 +1,13 @@
 import { CORRECTIONS, FEEDBACK, type Report, type RunEvent, type StepCall } from '../../src/program/messages.ts';
 import { advances, type Program } from '../../src/program/program.ts';
-import { addSpend, NO_SPEND, type Halt, type Note, type RunState } from '../../src/program/state.ts';
+import {
+  addSpend,
+  areOfDifferentItems,
+  NO_SPEND,
+  type Halt,
+  type Note,
+  type RunState,
+} from '../../src/program/state.ts';
 import { afterBudgetAnswer, budgetGateId, budgetLeft } from './budget.ts';
 import { flatten, liveSteps, mainStage, postStage, waiversIn, type LiveStep } from './live-steps.ts';
 import { deliver, enter } from './tree.ts';
@@ -114,7 +121,9 @@ function toCall(program: Program, state: RunState, step: LiveStep): StepCall {
       item,
       latest,
       waivers: waiversIn(frames),
-      feedback: node.reads.includes(FEEDBACK) ? state.feedback : undefined,
+      feedback: node.reads.includes(FEEDBACK)
+        ? state.feedback.filter((note) => !areOfDifferentItems(note.step, id))
+        : undefined,
       corrections: node.reads.includes(CORRECTIONS) ? state.corrections : undefined,
     },
     notBefore: cursor.setback?.retryAt,

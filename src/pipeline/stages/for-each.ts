@@ -105,7 +105,7 @@ function apartFrom(body: Sequence, name: string, compilation: Compilation): Sequ
     stages: [
       {
         name: open,
-        node: { ...actionNode(compilation, { kind: 'open_item' }), exclusive: true },
+        node: { ...actionNode(compilation, { kind: 'open_item' }), exclusive: true, relays: true },
         on: {},
         internal: true,
       },

@@ -1,6 +1,6 @@
 // What the ids of a timeline's steps say about the stages of a run.
 import { groupBy } from '../../program/group-by.ts';
-import { namesIn, shortId } from '../../program/state.ts';
+import { stagesAlong } from '../../program/state.ts';
 import type { ItemTitles } from '../../runs/item-titles.ts';
 import type { Outline, OutlineStage } from '../../runs/outline.ts';
 import type { TimelineStep } from '../../runs/timeline.ts';
@@ -11,8 +11,6 @@ export const stepPath = (run: string, { id, kind }: Pick<TimelineStep, 'id' | 'k
 
 const within = (stages: OutlineStage[]): OutlineStage[] => stages.flatMap((stage) => [stage, ...within(stage.stages)]);
 export const allStages = ({ stages, post }: Outline) => within([...stages, ...post]);
-
-const stagesAlong = (id: string) => namesIn(shortId(id));
 
 const withoutRounds = (id: string) => id.replace(/#\d+/g, '');
 

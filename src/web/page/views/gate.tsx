@@ -13,7 +13,7 @@ import { Mark } from '../parts/status.tsx';
 import { Markdown, Plain } from '../parts/text.tsx';
 import { Answered } from '../parts/time.tsx';
 import { Link } from '../router.tsx';
-import { checksBefore, isCommand, itemName, stepPath } from '../steps.ts';
+import { checksBefore, isCommand, stepPath } from '../steps.ts';
 import { AnswerForm } from './answer-form.tsx';
 
 /** One gate, by its id: a later gate of the same stage never takes its place under the reader's hand. */
@@ -21,7 +21,6 @@ export function Gate({ run, step }: { run: LiveRun; step: TimelineStep }) {
   const { view } = run;
   const detail = useApi<StepDetail>(`/runs/${view.id}/step`, { step: step.id }, step.status);
   const open = view.gates.find(({ id }) => id === step.id);
-  const item = itemName(step.id, run.itemTitles);
   const earlier = run.steps.filter(
     (each) => each.stage === step.stage && each.answeredBy && each.startedAt < step.startedAt,
   );
@@ -32,7 +31,11 @@ export function Gate({ run, step }: { run: LiveRun; step: TimelineStep }) {
           <Evidence run={run} step={step} gate={gate} />
           <aside className="card decision" aria-label="Your answer">
             <h2>{gate.prompt}</h2>
-            {item && <p className="muted">For: {item}</p>}
+            {open?.worktree && (
+              <p className="muted">
+                Its files are in <code>{open.worktree}</code>
+              </p>
+            )}
             {gate.forAgent && (
               <p className="muted">This gate is meant for the agent that started the run. You may answer it too.</p>
             )}

@@ -1,3 +1,4 @@
+import { ITEM_STAGES } from '../../../program/program.ts';
 import { roundsOf } from '../../../program/wording.ts';
 import type { OutlineStage } from '../../../runs/outline.ts';
 import type { TimelineStep } from '../../../runs/timeline.ts';
@@ -13,6 +14,9 @@ interface ItemsProps {
   steps: TimelineStep[];
 }
 
+const placeOf = ({ id, stage, outcome }: TimelineStep) =>
+  stage === ITEM_STAGES.merge && outcome ? outcome.replace('pass', 'merged') : id.split('/').at(-1);
+
 /** A row for each item of a for-each that has started, with a mark for each of its stages. */
 export function Items({ run: { view, itemTitles }, stage, steps }: ItemsProps) {
   const items = [...byItem(stage, steps)].sort(([a], [b]) => a.localeCompare(b, 'en', { numeric: true }));
@@ -20,7 +24,14 @@ export function Items({ run: { view, itemTitles }, stage, steps }: ItemsProps) {
     <Windowed items={items} rowHeight={26}>
       {(chunk) =>
         chunk.map(([id, own]) => {
-          const stages = byStage(own);
+          const stages = byStage(
+            own.slice(
+              Math.max(
+                0,
+                own.findLastIndex(({ stage: name }) => name === ITEM_STAGES.open),
+              ),
+            ),
+          );
           const latest = foremost(own);
           const name = itemName(id, itemTitles);
           const loops = roundsOf(view, (list) => list.startsWith(id));
@@ -31,11 +42,13 @@ export function Items({ run: { view, itemTitles }, stage, steps }: ItemsProps) {
                 <span>
                   {stage.stages.map((each) => (
                     <span key={each.name} title={each.name}>
-                      <Mark status={foremost(stages.get(each.path))?.status ?? 'pending'} />
+                      <Mark
+                        status={(latest.outcome !== 'conflict' && foremost(stages.get(each.path))?.status) || 'pending'}
+                      />
                     </span>
                   ))}
                 </span>
-                <small>{[latest.id.split('/').at(-1), ...loops].join(', ')}</small>
+                <small>{[placeOf(latest), ...loops].join(', ')}</small>
               </Link>
             )
           );
