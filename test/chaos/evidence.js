@@ -78,3 +78,5 @@ export const CHECKS = {
   'no answer is lost': same('answers'),
   'no process is left': ({ left }) => left,
 };
+
+export const REPLAYS = 'every history replays';

@@ -1,10 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { Client, Connection } from '@temporalio/client';
+import { replayFailures } from '../support/replay.js';
 import { until } from '../support/scratch.js';
 import { createWorld } from '../support/world.js';
 import { census, kill } from './census.js';
-import { CHECKS, gather, linesOf } from './evidence.js';
+import { CHECKS, gather, linesOf, REPLAYS } from './evidence.js';
 import { JOB } from './job.js';
 import { killAtRandom } from './killer.js';
 import { seeThrough } from './user.js';
@@ -20,6 +22,16 @@ function createProgress(runs) {
     count: () => (existsSync(runs) ? readdirSync(runs) : []).reduce((sum, id) => sum + linesIn(id), 0),
     end: (id) => ended.set(id, linesIn(id)),
   };
+}
+
+/** A worker replays a history only if it picks that run up, so this finds what the kills could miss. */
+async function unreplayable(world) {
+  await world.gw('engine', 'start');
+  const { address, namespace } = await world.json('engine', 'status');
+  const connection = await Connection.connect({ address, channelArgs: { 'grpc.enable_http_proxy': 0 } });
+  const histories = new Client({ connection, namespace }).workflow.list().intoHistories();
+  const failures = await replayFailures(histories).finally(() => connection.close());
+  return failures.map(({ workflowId, what }) => ({ check: REPLAYS, run: workflowId, what }));
 }
 
 /**
@@ -82,6 +94,7 @@ export async function faultRun({
     await Promise.all(Array.from({ length: atOnce }, user));
     done.abort();
     await killing;
+    failures.push(...(await unreplayable(world)));
     await world.gw('engine', 'stop');
     // A spare shim exits when it sees that its worker has.
     await until(() => census(token).length === 0, 10_000).catch(() => {
@@ -89,12 +102,14 @@ export async function faultRun({
     });
   }
 
+  let hasEnded = false;
   try {
     await Promise.race([disturb(), interrupted]);
+    hasEnded = true;
   } finally {
     done.abort();
     await until(() => census(token).filter(kill).length === 0);
-    if (keep && failures.length > 0) log(`The files are kept in ${world.root}`);
+    if (keep && (failures.length > 0 || !hasEnded)) log(`The files are kept in ${world.root}`);
     else await world.close();
   }
   return report;

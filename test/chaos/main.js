@@ -1,7 +1,7 @@
 // The fault run: npm run chaos -- [--seed N] [--runs N] [--at-once N] [--keep]
 import { randomInt } from 'node:crypto';
 import { Command, InvalidArgumentError } from 'commander';
-import { CHECKS } from './evidence.js';
+import { CHECKS, REPLAYS } from './evidence.js';
 import { faultRun } from './fault-run.js';
 import { KINDS } from './killer.js';
 
@@ -32,7 +32,7 @@ ${kills.length} kills: ${killed.join(', ')}
 ${report.steps} steps, of which ${report.hitSteps} lost a process; ${report.answers} answers; ${report.resumes} resumes
 ${errors.length} commands gave up and were typed again${['', ...new Set(errors)].join('\n  ')}
 `);
-for (const check of Object.keys(CHECKS)) {
+for (const check of [...Object.keys(CHECKS), REPLAYS]) {
   const failed = failures.filter((failure) => failure.check === check);
   console.log(`${failed.length > 0 ? 'FAILED' : 'ok    '} ${check}`);
   for (const { run = 'the engine', what } of failed) console.log(`         ${run}: ${what}`);

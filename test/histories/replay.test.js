@@ -1,27 +1,15 @@
 import { readFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
-import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
+import { bundle, replayFailures } from '../support/replay.js';
 import { ROOT } from '../support/tools.js';
 import { readSaved } from './saved.js';
 
 const saved = readSaved();
-const bundle = readFileSync(join(ROOT, 'dist/workflow-bundle.js'), 'utf8');
-
-let runtime;
 
 async function failuresWith(code, histories) {
-  runtime ??= Runtime.install({
-    logger: new DefaultLogger('ERROR', () => {}),
-    telemetryOptions: { logging: { forward: {} } },
-  });
-  const failures = [];
-  for await (const { workflowId, error } of Worker.runReplayHistories({ workflowBundle: { code } }, histories))
-    if (error)
-      failures.push(
-        `${histories.find((each) => each.workflowId === workflowId).name}: ${error.name}: ${error.message}`,
-      );
-  return failures;
+  const nameOf = (id) => histories.find((each) => each.workflowId === id).name;
+  return (await replayFailures(histories, code)).map(({ workflowId, what }) => `${nameOf(workflowId)}: ${what}`);
 }
 
 test('every saved history replays against the built workflow', async () => {
