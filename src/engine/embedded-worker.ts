@@ -12,6 +12,7 @@ import { scheduleStore } from '../store/schedules.ts';
 import { createClient, explain } from './client.ts';
 import type { Cluster } from './cluster.ts';
 import { enginePaths, NAMESPACE } from './engine-files.ts';
+import { reviveLostTasks } from './lost-tasks.ts';
 import { HOST } from './server.ts';
 import type { WorkerOrder, WorkerWord } from './supervisor.ts';
 import { embeddedTarget } from './target.ts';
@@ -63,6 +64,7 @@ export async function runEmbeddedWorker(loadPage: LoadPage) {
   ]);
   tell({ type: 'ready', web });
   void untilIdle(client, home, order.idleMs, () => pageUsedAt).then(() => tell({ type: 'idle' }));
+  void reviveLostTasks(client, home.queue);
   await worker.run();
 }
 

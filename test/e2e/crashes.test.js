@@ -1,7 +1,8 @@
+import { join } from 'node:path';
 import { bash } from '../support/model.js';
 import { claimsOf, isRunning, jobOf, processesOfRun } from '../support/processes.js';
 import { until } from '../support/scratch.js';
-import { agent, command, createWorld, HOLD, statuses } from '../support/world.js';
+import { agent, command, createWorld, gate, HOLD, statuses } from '../support/world.js';
 
 const world = createWorld();
 afterAll(world.close);
@@ -156,3 +157,24 @@ test('a run that was terminated in Temporal resumes, and attaches to its working
   expect((await project.json('wait', id)).status).toBe('passed');
   expect([project.lines('before'), project.lines('started')]).toEqual([['ran'], ['started']]);
 });
+
+test('a run whose task the server has lost goes on by itself, with its answer and with no step repeated', async () => {
+  const stages = [{ parallel: [command('work', HOLD), gate('ask')] }, command('after', 'echo ran >> after')];
+  const project = await world.project({ pipeline: { stages: [command('before', 'echo ran >> before'), ...stages] } });
+  const { id } = await project.json('wait', await project.detach());
+  await until(() => project.read('started'));
+  const { supervisor, server, worker } = (await world.json('engine', 'status')).pids;
+  process.kill(worker, 'SIGSTOP');
+  const answering = project.begin('approve', id);
+  await until(async () => (await world.temporal('workflow', 'show', '--workflow-id', id)).stdout.includes('Signaled'));
+  [answering.child.pid, supervisor, server, worker].forEach(kill);
+  await until(() => !isRunning(server));
+  const queues = ['tasks', 'tasks_v2', 'transfer_tasks', 'timer_tasks'].map((table) => `DELETE FROM ${table};`);
+  expect((await world.launch('sqlite3', [join(world.store, 'engine/temporal.db'), ...queues]).done).code).toBe(0);
+
+  await until(async () => (await project.json('status', id)).gates.length === 0, 90_000);
+  project.write({ release: '' });
+  expect((await project.json('wait', id)).status).toBe('passed');
+  expect(['before', 'started', 'after'].map((file) => project.lines(file).length)).toEqual([1, 1, 1]);
+  expect((await project.json('runs')).find((run) => run.id === id).status).toBe('passed');
+}, 150_000);

@@ -10,7 +10,7 @@ function link(name, target) {
   symlinkSync(target, join(TOOLS, name));
 }
 
-const PROGRAMS = { git: 'git', tmux: 'tmux', ps: 'procps-ng', 'docker-compose': 'docker-compose' };
+const PROGRAMS = { git: 'git', tmux: 'tmux', ps: 'procps-ng', sqlite3: 'sqlite', 'docker-compose': 'docker-compose' };
 
 mkdirSync(TOOLS, { recursive: true });
 link('node', process.execPath);

@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url';
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const CLI = join(ROOT, 'dist/gatewalk.cjs');
 export const CACHE = join(ROOT, 'node_modules/.cache/gatewalk');
-/** Holds `node`, `git`, `temporal`, `tmux`, `ps`, `chromium` and `docker-compose`. */
+/** Holds `node`, `git`, `temporal`, `tmux`, `ps`, `sqlite3`, `chromium` and `docker-compose`. */
 export const TOOLS = join(CACHE, 'tools');
 /** Holds the pinned `claude`. The machine's own is never used. */
 export const AGENT_CLIS = join(ROOT, 'test/clis/node_modules/.bin');
