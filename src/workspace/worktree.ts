@@ -17,6 +17,8 @@ persist() {
 }
 add() {
   git worktree remove --force --force "$DIR" 2>/dev/null || true
+  # A git that was killed can leave a folder that it no longer knows, and will neither remove nor reuse.
+  [ ! -e "$DIR" ] || mv "$DIR" "$(mktemp -d "$DIR.left-XXXXXX")"
   git worktree add --quiet $DETACH "$DIR" "$START"
 }
 persist add
