@@ -25,7 +25,7 @@ export async function reviveLostTasks(client: Client, queue: string) {
         const key = JSON.stringify([runId, task]);
         const sweeps = (before.get(key) ?? 0) + 1;
         seen.set(key, sweeps);
-        if (sweeps === SWEEPS_UNTIL_LOST) await revive(client, handle, runId);
+        if (sweeps % SWEEPS_UNTIL_LOST === 0) await revive(client, handle, runId).catch(console.error);
       }
     } catch (error) {
       console.error('Could not look for lost tasks:', error);

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { bash } from '../support/model.js';
 import { claimsOf, isRunning, jobOf, processesOfRun } from '../support/processes.js';
@@ -172,7 +173,11 @@ test('a run whose task the server has lost goes on by itself, with its answer an
   const queues = ['tasks', 'tasks_v2', 'transfer_tasks', 'timer_tasks'].map((table) => `DELETE FROM ${table};`);
   expect((await world.launch('sqlite3', [join(world.store, 'engine/temporal.db'), ...queues]).done).code).toBe(0);
 
-  await until(async () => (await project.json('status', id)).gates.length === 0, 90_000);
+  await world.gw('engine', 'start');
+  await until(
+    () => readFileSync(join(world.store, 'runs', id, 'record.jsonl'), 'utf8').includes('gate_answered'),
+    90_000,
+  );
   project.write({ release: '' });
   expect((await project.json('wait', id)).status).toBe('passed');
   expect(['before', 'started', 'after'].map((file) => project.lines(file).length)).toEqual([1, 1, 1]);

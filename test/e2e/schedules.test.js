@@ -12,13 +12,19 @@ afterEach(() => world.close());
 
 const add = (project, name, ...args) => project.gw('schedule', 'add', name, '-f', 'pipeline.yaml', ...args);
 const lastTurn = async () => (await world.json('schedule', 'list'))[0].last;
+/** It is watched in the home: asking the CLI over and over would take a whole core. */
+function turnWhere(test) {
+  const file = join(world.store, 'schedules/often.turn.json');
+  return until(() => existsSync(file) && [JSON.parse(readFileSync(file, 'utf8'))].find(test));
+}
 const idOf = (name) => `${JSON.parse(readFileSync(join(world.store, 'identity.json'), 'utf8')).queue}-${name}`;
 const noting = { stages: [command('note', 'echo "$WHO" >> notes'), gate('ship')] };
 
 test("runs start with their shell's environment, one at a time, until the schedule is removed", async () => {
   const project = await world.project({ pipeline: noting, env: { WHO: 'adder' } });
   expect((await add(project, 'often', 'tidy', '--every', '3s')).code).toBe(0);
-  const { run } = await until(async () => (await lastTurn())?.skipped?.includes('waiting') && lastTurn());
+  const { run } = await turnWhere(({ skipped }) => skipped?.includes('waiting'));
+  expect(await lastTurn()).toMatchObject({ run, skipped: `Run ${run} was still waiting.` });
   expect(project.lines('notes')).toEqual(['adder']);
 
   await world.gw('approve', run);
@@ -32,6 +38,7 @@ test("runs start with their shell's environment, one at a time, until the schedu
 test('with --overlap, a run starts beside one that waits', async () => {
   const project = await world.project({ pipeline: noting });
   await add(project, 'often', 'tidy', '--every', '3s', '--overlap');
+  await until(() => project.lines('notes').length > 1);
   await until(async () => (await world.json('runs', '--status', 'waiting')).length > 1);
   expect((await lastTurn()).skipped).toBeNull();
 });
@@ -57,9 +64,9 @@ test('a pipeline that has broken since starts nothing, and says why in the list 
   await add(project, 'often', 'tidy', '--every', '3s', '--overlap');
   rmSync(join(project.dir, 'pipeline.yaml'));
   project.write({ 'gatewalk.yaml': 'notifications: [' });
-  const first = await until(async () => (await lastTurn())?.skipped?.includes('no pipeline file') && lastTurn());
+  const first = await turnWhere(({ skipped }) => skipped?.includes('no pipeline file'));
   expect((await world.gw('schedule', 'list')).stdout).toMatch(/often started nothing at .*There is no pipeline file/);
-  await until(async () => (await lastTurn()).due !== first.due);
+  await turnWhere(({ due }) => due !== first.due);
   expect(project.lines('heard').map((line) => JSON.parse(line))).toMatchObject([
     {
       run: null,

@@ -15,7 +15,7 @@ interface ItemsProps {
 }
 
 const placeOf = ({ id, stage, outcome }: TimelineStep) =>
-  stage === ITEM_STAGES.merge && outcome ? outcome.replace('pass', 'merged') : id.split('/').at(-1);
+  stage === ITEM_STAGES.merge && outcome ? (outcome === 'pass' ? 'merged' : 'to redo') : id.split('/').at(-1);
 
 /** A row for each item of a for-each that has started, with a mark for each of its stages. */
 export function Items({ run: { view, itemTitles }, stage, steps }: ItemsProps) {
