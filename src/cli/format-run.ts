@@ -118,8 +118,8 @@ export function printStatus(out: Screen, view: RunView) {
     ),
   );
   const width = Math.max(...view.stages.map(({ name }) => name.length));
-  for (const { name, status } of view.stages)
-    out.line(`  ${marked(out, status)} ${inert(name.padEnd(width))}  ${status}`);
+  for (const { name, status, outcome } of view.stages)
+    out.line(`  ${marked(out, status)} ${inert(name.padEnd(width))}  ${inert(outcome ?? status)}`);
   out.line();
   for (const { id, problem, retryAt } of view.steps) {
     const isWaiting = retryAt && new Date(retryAt) > new Date();

@@ -16,6 +16,8 @@ export interface RunSummary {
   halting?: 'paused' | 'cancelled';
   /** One of `STAGE_CODES` for each stage. A new summary joins the history at every step, so it is kept small. */
   stages: string;
+  /** What each failed stage ended in, where that says more than "fail". */
+  outcomes?: Record<string, string>;
   steps: { id: StepId; stage: string; setback?: StepFault & { retryAt?: number } }[];
   gates: { id: StepId; stage: string; choices: string[]; text: Digest }[];
   /** The loops that have spent a round, in the run's own list and in those that are under way. `list` is empty for its own. */

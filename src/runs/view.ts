@@ -2,6 +2,7 @@ import pLimit from 'p-limit';
 import type { CallOptions } from '../engine/cluster.ts';
 import { ifStopped } from '../engine/embedded.ts';
 import { GatewalkError } from '../program/errors.ts';
+import { own } from '../program/own.ts';
 import { SETUP_STAGE, stagesOf, type Program } from '../program/program.ts';
 import type { GateText, RuntimeName, StepData } from '../program/specs.ts';
 import { type Fault, namesIn, type StageStatus } from '../program/state.ts';
@@ -43,7 +44,8 @@ export interface RunView {
   workspace: string;
   branch: string | null;
   artifactDir: string;
-  stages: { name: string; status: StageStatus }[];
+  /** A failed stage has its `outcome`, where that says more than "fail". */
+  stages: { name: string; status: StageStatus; outcome?: string }[];
   /** Steps that are working, or waiting to be tried again. */
   steps: { id: string; stage: string; retryAt?: string; problem?: string }[];
   gates: GateView[];
@@ -91,7 +93,7 @@ async function reasonOf(store: RunStore, reason: RunSummary['reason']): Promise<
 export async function toView(session: Session, { summary, terminated }: Execution): Promise<RunView> {
   const store = session.store.run(summary.id);
   const [manifest, program] = await Promise.all([store.manifest(), store.get<Program>(summary.program)]);
-  const { id, status, halting, spend, waivers, loops, reports = [] } = summary;
+  const { id, status, halting, spend, waivers, loops, reports = [], outcomes = {} } = summary;
   const steps = summary.steps.map(async ({ setback, ...step }) => ({
     ...step,
     retryAt: setback?.retryAt ? new Date(setback.retryAt).toISOString() : undefined,
@@ -120,6 +122,7 @@ export async function toView(session: Session, { summary, terminated }: Executio
     stages: stagesOf(program).map(({ name }, index) => ({
       name,
       status: STATUS_BY_CODE.get(summary.stages[index] ?? '') ?? 'pending',
+      outcome: own(outcomes, name),
     })),
     steps: await Promise.all(steps),
     gates: await Promise.all(gates),

@@ -37,6 +37,10 @@ export function summarise(program: Program, state: RunState, { openings, closed 
   const passedOver = new Set(skipped.flatMap(({ node }) => stagesIn(node)).map(({ name }) => name));
   const statusOf = (name: string) =>
     busy.get(name) ?? known.get(name)?.status ?? (passedOver.has(name) ? 'skipped' : 'pending');
+  const outcomes = stagesOf(program).flatMap(({ name }) => {
+    const result = statusOf(name) === 'failed' ? known.get(name) : undefined;
+    return result && !result.fault && result.outcome !== 'fail' ? [[name, result.outcome] as const] : [];
+  });
   return {
     version: 1,
     id: state.id,
@@ -47,6 +51,7 @@ export function summarise(program: Program, state: RunState, { openings, closed 
     stages: stagesOf(program)
       .map(({ name }) => STAGE_CODES[statusOf(name)])
       .join(''),
+    outcomes: outcomes.length > 0 ? Object.fromEntries(outcomes) : undefined,
     steps: live
       .filter(({ node }) => node.kind !== 'gate' && !(node.kind === 'agent' && budgetGateId(state)))
       .map(({ id, stage, cursor: { setback } }) => ({ id, stage, setback: setback && { ...setback, step: id } })),
