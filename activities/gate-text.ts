@@ -3,7 +3,7 @@ import { groupBy } from '../src/program/group-by.ts';
 import { dollars } from '../src/program/measures.ts';
 import type { StepCall } from '../src/program/messages.ts';
 import { own } from '../src/program/own.ts';
-import { advances, OUT_OF_SCOPE } from '../src/program/program.ts';
+import { advances, ITEM_STAGES, OUT_OF_SCOPE } from '../src/program/program.ts';
 import { startingTree } from '../src/program/record.ts';
 import type { GateSpec, GateText, StepData } from '../src/program/specs.ts';
 import type { EscalationReason } from '../src/program/state.ts';
@@ -36,6 +36,7 @@ export async function gateText(step: GateStep, tree: string | undefined, at: num
   const [question, title] = [render(spec.prompt, values), titleOf(values.item)];
   const prompt = [
     !question.includes(title) && `For "${title}":`,
+    isRedone(call) && 'It was done again, after a conflict with another item.',
     call.reason && !spec.isDirect && own(REASONS, call.reason),
     await describeOutdatedApproval(step, tree),
     call.budget && describeBudget(call.budget),
@@ -53,6 +54,9 @@ export async function gateText(step: GateStep, tree: string | undefined, at: num
     worktree: call.lane && !call.workspace.pool ? cwd : undefined,
   };
 }
+
+/** An answer given for the work that did not fit says nothing of the new. */
+const isRedone = ({ id }: StepCall) => id.includes(`/${ITEM_STAGES.work}#`) && !id.includes(`/${ITEM_STAGES.work}#1/`);
 
 async function describeOutdatedApproval({ call, store, workspace, env }: GateStep, tree: string | undefined) {
   if (call.reason || call.round === 1) return undefined;

@@ -94,7 +94,10 @@ test("an item that is done again is handed its earlier work with a person's edit
   await project.gw('approve', id, '--gate', gates[0].id, '--feedback', 'FOR-A');
   await until(async () => (await project.gw('logs', id)).stdout.includes('worktree:merge#1  pass'));
   await project.gw('approve', id, '--gate', gates[1].id, '--feedback', 'FOR-B');
-  await until(async () => (await project.json('status', id)).gates[0]?.id.includes('work#2'));
+  const again = await until(async () =>
+    (await project.json('status', id)).gates.find((open) => open.id.includes('work#2')),
+  );
+  expect(again.prompt).toBe('For "Task b": It was done again, after a conflict with another item. Good?');
 
   const { all } = project.requests.at(-1);
   expect(['+BY-HAND', '+from-b', 'FOR-B', 'FOR-A'].map((text) => all.includes(text))).toEqual([

@@ -1,4 +1,5 @@
 import { dollars, elapsed } from '../../../program/measures.ts';
+import { ITEM_STAGES } from '../../../program/program.ts';
 import { shortId } from '../../../program/state.ts';
 import { counted } from '../../../program/wording.ts';
 import type { LiveRun } from '../live.ts';
@@ -31,6 +32,9 @@ export function Timeline({ run: { view, steps, itemTitles } }: { run: LiveRun })
                 <small>
                   {step.id.includes('[') && `${itemName(step.id, itemTitles)} · `}
                   {step.answeredBy ? <Answered step={step} /> : step.label}
+                  {step.stage === ITEM_STAGES.merge &&
+                    step.outcome === 'conflict' &&
+                    ': another item changed the same lines'}
                   {step.attempts > 1 && `, attempt ${step.attempts}`}
                   {step.findings && step.status === 'failed' ? `, ${counted(step.findings, 'finding')}` : ''}
                 </small>
