@@ -5,6 +5,7 @@ import { hasErrors, InvalidPipelineError } from '../program/problem.ts';
 import { suggest } from '../templates/suggest.ts';
 import { findBase } from '../workspace/base.ts';
 import { captureOnce, withoutTrace } from '../workspace/capture.ts';
+import { untrackedPaths } from '../workspace/git.ts';
 import { type Checkout, findCheckout, installed } from '../workspace/inspect.ts';
 import { describeSecrets, scanChanges } from '../workspace/secret-scan.ts';
 import { findProject } from './project.ts';
@@ -19,6 +20,8 @@ export interface Verification {
   covers?: string;
   /** What it found, or what it printed. */
   output: string;
+  /** What it has made that git does not ignore. */
+  litter: string[];
 }
 
 export interface VerifyOptions {
@@ -55,9 +58,13 @@ export async function* verify(names: string[], options: VerifyOptions): AsyncGen
     throw new UsageError(
       `There is nothing to verify: ${projectDir} has no checks in gatewalk.yaml, and is not in git.`,
     );
+  const untracked = async () => (checkout ? untrackedPaths(checkout.git) : []);
   for (const [name, check] of checks) {
+    if (names.length > 0 && !names.includes(name)) continue;
+    const before = new Set(await untracked());
     const start = Date.now();
-    if (names.length === 0 || names.includes(name)) yield { name, ...(await check()), durationMs: Date.now() - start };
+    const result = { name, ...(await check()), durationMs: Date.now() - start };
+    yield { ...result, litter: (await untracked()).filter((path) => !before.has(path)) };
   }
 }
 

@@ -74,6 +74,10 @@ export const tipOf = (git: Git, branch: string) =>
 export const ignoredPaths = (git: Git) =>
   git.list(['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory']);
 
+/** What git neither tracks nor ignores. Such a folder is one entry too. */
+export const untrackedPaths = (git: Git) =>
+  git.list(['ls-files', '-z', '--others', '--exclude-standard', '--directory', '--no-empty-directory']);
+
 /** Also with changes, or locked by an `add` that was cut off. */
 export const dropWorktree = (git: Git, dir: string) => git(['worktree', 'remove', '--force', '--force', dir]);
 

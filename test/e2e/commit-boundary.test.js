@@ -38,6 +38,7 @@ test('an edit at the gate makes the commit stale, until the checks and the perso
     { id: 'ship#2', prompt: expect.stringContaining('approved before, but new.txt changed since') },
   ]);
   expect(commits(project, view)).toBe(0);
+  expect((await project.gw('status', view.id)).stdout).toMatch(/✗ commit +stale\n/);
   expect((await project.gw('logs', view.id)).stdout).toContain(
     'stale  "test" passed, but the files have changed since: new.txt.',
   );
@@ -247,6 +248,16 @@ describe('pr', () => {
 describe('named checks', () => {
   const counting = { checks: { test: 'echo ran >> "$COUNT"; test ! -e broken' } };
   const check = (name) => ({ name, type: 'command', check: 'test' });
+
+  test('verify names what a check has made that git does not ignore', async () => {
+    const checks = { test: 'mkdir coverage dist empty; touch coverage/a coverage/b dist/a' };
+    const project = await world.project({ pipeline: '', files: { 'gatewalk.yaml': { checks }, '.gitignore': 'dist' } });
+    project.write({ 'mine.txt': '' });
+    expect(await project.gw('verify')).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining('It made coverage/. Add that to .gitignore'),
+    });
+  });
 
   test('one that passed on this very tree is not run again, by a stage or by a guard', async () => {
     const project = await world.project({

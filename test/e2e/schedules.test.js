@@ -36,7 +36,7 @@ test("runs start with their shell's environment, one at a time, until the schedu
 });
 
 test('with --overlap, a run starts beside one that waits', async () => {
-  const project = await world.project({ pipeline: noting });
+  const project = await world.project({ pipeline: noting, env: { WHO: 'adder' } });
   await add(project, 'often', 'tidy', '--every', '3s', '--overlap');
   await until(() => project.lines('notes').length > 1);
   await until(async () => (await world.json('runs', '--status', 'waiting')).length > 1);
