@@ -24,6 +24,7 @@ import {
 const PEERS = ['@alevental/cccp@0.18.0', 'takt@0.39.0'];
 const WAITING_RUNS = 1000;
 const STAGES = 20;
+const ROUNDS = 7;
 const PGE_DISPATCHES = 8;
 
 const peers = join(CACHE, 'peers');
@@ -49,20 +50,31 @@ async function projectFor({ script }, list, model) {
   return { ...project, env, launch, start: (...args) => launch('run', '-f', 'pipeline.yaml', '-p', 'bench', ...args) };
 }
 
-async function dispatches(requests, run) {
-  await time(run, { repeats: 1 });
-  return {
-    dispatch: median(gaps(requests.map(({ at }) => at))),
-    bytes: Buffer.byteLength(JSON.stringify(requests[0].body)),
-  };
-}
-
 async function stages(tool) {
   const { start, requests } = await projectFor(tool, many(STAGES, worker));
   return {
-    ...(await dispatches(requests, () => start('--headless').done)),
-    dryRun: await time(() => start('--dry-run').done, { repeats: 15 }),
+    requests,
+    run: () => start('--headless').done,
+    dryRun: () => start('--dry-run').done,
   };
+}
+
+/** The tools take turns, because a machine's speed drifts by more than they differ. */
+async function inTurns(tools) {
+  const taken = tools.map(() => ({ dispatch: [], dryRun: [] }));
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const [index, { requests, run, dryRun }] of tools.entries()) {
+      requests.length = 0;
+      await time(run, { repeats: 1 });
+      taken[index].dispatch.push(...gaps(requests.map(({ at }) => at)));
+      if (dryRun) taken[index].dryRun.push(await time(dryRun));
+    }
+  }
+  return tools.map(({ requests, dryRun }, index) => ({
+    dispatch: median(taken[index].dispatch),
+    bytes: Buffer.byteLength(JSON.stringify(requests[0].body)),
+    ...(dryRun && { dryRun: median(taken[index].dryRun) }),
+  }));
 }
 
 /** takt has a language of its own. Its dry run, `prompt`, stops with an error on this workflow. */
@@ -77,10 +89,10 @@ async function takt() {
   }));
   const project = await world.project({ pipeline: { name: 'bench', initial_step: 's0', max_steps: STAGES, steps } });
   const args = ['--pipeline', '--skip-git', '--provider=claude', '--workflow=./pipeline.yaml', '--task=Go'];
-  return dispatches(
-    project.requests,
-    () => world.launch(node, [bin('takt'), ...args], { cwd: project.dir, env: project.env }).done,
-  );
+  return {
+    requests: project.requests,
+    run: () => world.launch(node, [bin('takt'), ...args], { cwd: project.dir, env: project.env }).done,
+  };
 }
 
 async function gates(tool) {
@@ -152,8 +164,9 @@ async function waitingRuns() {
 
 try {
   await world.gw('engine', 'start');
-  const measure = async (tool) => ({ ...(await gates(tool)), ...(await stages(tool)), ...(await kill(tool)) });
-  const [ours, cccp, other] = [await measure(TOOLS.gatewalk), await measure(TOOLS.cccp), await takt()];
+  const [ours, cccp, other] = await inTurns([await stages(TOOLS.gatewalk), await stages(TOOLS.cccp), await takt()]);
+  Object.assign(ours, await gates(TOOLS.gatewalk), await kill(TOOLS.gatewalk));
+  Object.assign(cccp, await gates(TOOLS.cccp), await kill(TOOLS.cccp));
   const against = (peer, key, show) =>
     key in peer ? `${show(peer[key])} (${(ours[key] / peer[key]).toFixed(2)}x)` : '';
   const row = (name, key, show) => [name, show(ours[key]), against(cccp, key, show), against(other, key, show)];
