@@ -5,7 +5,7 @@ import { hasErrors, InvalidPipelineError } from '../program/problem.ts';
 import { suggest } from '../templates/suggest.ts';
 import { findBase } from '../workspace/base.ts';
 import { captureOnce, withoutTrace } from '../workspace/capture.ts';
-import { untrackedPaths } from '../workspace/git.ts';
+import { listPaths, untrackedPaths } from '../workspace/git.ts';
 import { type Checkout, findCheckout, installed } from '../workspace/inspect.ts';
 import { describeSecrets, scanChanges } from '../workspace/secret-scan.ts';
 import { findProject } from './project.ts';
@@ -20,8 +20,8 @@ export interface Verification {
   covers?: string;
   /** What it found, or what it printed. */
   output: string;
-  /** What it has made that git does not ignore. */
-  litter: string[];
+  /** About files that it has made, and that git does not ignore. */
+  advice?: string;
 }
 
 export interface VerifyOptions {
@@ -64,7 +64,9 @@ export async function* verify(names: string[], options: VerifyOptions): AsyncGen
     const before = new Set(await untracked());
     const start = Date.now();
     const result = { name, ...(await check()), durationMs: Date.now() - start };
-    yield { ...result, litter: (await untracked()).filter((path) => !before.has(path)) };
+    const made = (await untracked()).filter((path) => !before.has(path));
+    const advice = `It made ${listPaths(made, 5)}. Add that to .gitignore, or the shipped pipelines will stop to ask.`;
+    yield { ...result, advice: made.length > 0 ? advice : undefined };
   }
 }
 

@@ -1,7 +1,6 @@
 import { elapsed } from '../../program/measures.ts';
 import { text } from 'node:stream/consumers';
 import { verify as runChecks, type Verification, type VerifyOptions } from '../../runs/verify.ts';
-import { listPaths } from '../../workspace/git.ts';
 import { marked } from '../format-run.ts';
 import type { Reporting } from '../options.ts';
 import { inert, printJson, stderr, stdout } from '../terminal.ts';
@@ -18,17 +17,14 @@ export async function verify(names: string[], options: Reporting & VerifyOptions
   const projectDir = options.projectDir ?? (hook ? process.env.CLAUDE_PROJECT_DIR : undefined);
   const results: Verification[] = [];
   for await (const result of runChecks(names, { ...options, projectDir })) {
-    const { name, passed, durationMs, covers, output, litter } = result;
+    const { name, passed, durationMs, covers, output, advice } = result;
     results.push(result);
     if (json || (hook && passed)) continue;
     out.line(
       `${marked(out, passed ? 'passed' : 'failed')} ${inert(name)}  ${out.paint('dim', [elapsed(durationMs), covers].filter(Boolean).join(', '))}`,
     );
     if (!passed) out.line(inert(output.slice(-SHOWN_OUTPUT)).replace(/^/gm, '    '));
-    if (litter.length > 0 && !hook)
-      out.line(
-        `    It made ${inert(listPaths(litter, 5))}. Add that to .gitignore, or the shipped pipelines will stop to ask.`,
-      );
+    if (advice && !hook) out.line(`    ${inert(advice)}`);
   }
   const passed = results.every((result) => result.passed);
   if (json) printJson({ passed, checks: results });
