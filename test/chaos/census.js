@@ -38,7 +38,12 @@ export function census(token) {
   });
   const shims = new Set(processes.filter(({ kind }) => kind === 'shim').map(({ pid }) => pid));
   const jobKind = ({ command }) => (command.includes('/run.sh') ? 'command' : 'agent');
-  return processes.map((each) => (each.launch && shims.has(each.parent) ? { ...each, kind: jobKind(each) } : each));
+  // Between fork and exec a child looks like its parent, and its death would be put down to the wrong process.
+  const isFork = ({ kind, parent }) => kind && processes.some((other) => other.pid === parent && other.kind === kind);
+  return processes.map((each) => {
+    if (isFork(each)) return { ...each, kind: undefined };
+    return each.launch && shims.has(each.parent) ? { ...each, kind: jobKind(each) } : each;
+  });
 }
 
 /** Says whether it was still there. */
