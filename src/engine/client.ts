@@ -12,7 +12,8 @@ export function createClient({ connection, namespace, codec }: Target) {
   const lazy = Connection.lazy({
     ...connection,
     interceptors: [],
-    channelArgs: isLoopback ? { 'grpc.enable_http_proxy': 0 } : {},
+    // From gRPC's shared pool, a new client would inherit an old one's wait before the next try.
+    channelArgs: { 'grpc.use_local_subchannel_pool': 1, ...(isLoopback && { 'grpc.enable_http_proxy': 0 }) },
   });
   return new Client({ connection: lazy, namespace, dataConverter: { payloadCodecs: [codec] } });
 }
@@ -26,7 +27,7 @@ export const isPassing = (error: unknown) =>
   [GRPC.unavailable, GRPC.deadlineExceeded, GRPC.exhausted].includes(grpcErrorIn(error)?.code ?? 0);
 
 /** Puts a failure to reach the server into a user's words. Any other error is given back as it is. */
-export function explain(error: unknown, { connection: { address }, namespace }: Target): unknown {
+export function explain(error: unknown, { connection: { address }, namespace, ifUnreachable }: Target): unknown {
   const { code, details = '' } = grpcErrorIn(error) ?? {};
   const tell = (message: string) => new GatewalkError(message, { cause: error });
   if (code === GRPC.denied || code === GRPC.unauthenticated)
@@ -37,9 +38,7 @@ export function explain(error: unknown, { connection: { address }, namespace }: 
   if (!isPassing(error)) return error;
   const why =
     /E[A-Z]{4,}|Name resolution failed/.exec(details)?.[0] ?? (code === GRPC.deadlineExceeded ? 'no answer' : details);
-  return tell(
-    `Cannot reach Temporal at ${address} (${why}). Check that it is running, or unset TEMPORAL_ADDRESS to use the embedded engine.`,
-  );
+  return tell(`Cannot reach Temporal at ${address} (${why}). ${ifUnreachable}`);
 }
 
 /** Throws unless the server answers and has the namespace. */

@@ -3,7 +3,7 @@ import type { PayloadCodec } from '@temporalio/common';
 import { messageOf, UsageError } from '../program/errors.ts';
 import type { Environment } from '../store/environments.ts';
 import type { Home } from '../store/home.ts';
-import { NAMESPACE } from './engine-files.ts';
+import { enginePaths, NAMESPACE } from './engine-files.ts';
 import { sealingCodec, tolerantCodec } from './seal.ts';
 
 /** A Temporal server, and how to talk to it. */
@@ -11,6 +11,8 @@ export interface Target {
   namespace: string;
   connection: { address: string; apiKey?: string; tls?: TLSConfig | boolean | null; metadata?: Record<string, string> };
   codec: PayloadCodec;
+  /** What to tell a user who cannot reach it. */
+  ifUnreachable: string;
 }
 
 export const usesOutsideCluster = (env: Environment) => Boolean(env.TEMPORAL_ADDRESS || env.GATEWALK_TEMPORAL_PROFILE);
@@ -19,6 +21,7 @@ export const embeddedTarget = (home: Home, address: string): Target => ({
   namespace: NAMESPACE,
   connection: { address },
   codec: sealingCodec(home.secret),
+  ifUnreachable: `Try again. The engine's log is ${enginePaths(home.dir).log}`,
 });
 
 /** A profile is read only if it is named for Gatewalk: the default one is likely meant for other work. */
@@ -33,7 +36,12 @@ export async function outsideTarget(env: Environment): Promise<Target> {
     });
     const { address, ...rest } = config.connectionOptions as Partial<Target['connection']>;
     if (!address) throw new Error('it has no address');
-    return { namespace: config.namespace ?? 'default', connection: { address, ...rest }, codec: tolerantCodec };
+    return {
+      namespace: config.namespace ?? 'default',
+      connection: { address, ...rest },
+      codec: tolerantCodec,
+      ifUnreachable: 'Check that it is running, or unset TEMPORAL_ADDRESS to use the embedded engine.',
+    };
   } catch (cause) {
     throw new UsageError(
       `Cannot use the Temporal ${profile ? `profile "${profile}"` : 'settings'}: ${messageOf(cause)}`,
