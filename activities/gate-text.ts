@@ -6,7 +6,7 @@ import { own } from '../src/program/own.ts';
 import { advances, ITEM_STAGES, OUT_OF_SCOPE } from '../src/program/program.ts';
 import { startingTree } from '../src/program/record.ts';
 import type { GateSpec, GateText, StepData } from '../src/program/specs.ts';
-import type { EscalationReason } from '../src/program/state.ts';
+import { shortId, type EscalationReason } from '../src/program/state.ts';
 import { titleOf } from '../src/program/wording.ts';
 import { once } from '../src/store/files.ts';
 import { render } from '../src/templates/render.ts';
@@ -56,7 +56,7 @@ export async function gateText(step: GateStep, tree: string | undefined, at: num
 }
 
 /** An answer given for the work that did not fit says nothing of the new. */
-const isRedone = ({ id }: StepCall) => id.includes(`/${ITEM_STAGES.work}#`) && !id.includes(`/${ITEM_STAGES.work}#1/`);
+const isRedone = ({ id }: StepCall) => shortId(id).includes(`/${ITEM_STAGES.work}#`);
 
 async function describeOutdatedApproval({ call, store, workspace, env }: GateStep, tree: string | undefined) {
   if (call.reason || call.round === 1) return undefined;

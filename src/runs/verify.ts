@@ -59,12 +59,14 @@ export async function* verify(names: string[], options: VerifyOptions): AsyncGen
       `There is nothing to verify: ${projectDir} has no checks in gatewalk.yaml, and is not in git.`,
     );
   const untracked = async () => (checkout ? untrackedPaths(checkout.git) : []);
+  let before = new Set(await untracked());
   for (const [name, check] of checks) {
     if (names.length > 0 && !names.includes(name)) continue;
-    const before = new Set(await untracked());
     const start = Date.now();
     const result = { name, ...(await check()), durationMs: Date.now() - start };
-    const made = (await untracked()).filter((path) => !before.has(path));
+    const after = await untracked();
+    const made = after.filter((path) => !before.has(path));
+    before = new Set(after);
     const advice = `It made ${listPaths(made, 5)}. Add that to .gitignore, or the shipped pipelines will stop to ask.`;
     yield { ...result, advice: made.length > 0 ? advice : undefined };
   }

@@ -33,11 +33,12 @@ export function summarise(program: Program, state: RunState, { openings, closed 
   }
   const { queue, pool, spaces = {} } = state.workspace;
   const host = spaces[MAIN_SPACE]?.holder?.host;
-  const skipped = stagesOf(program).filter(({ name }) => known.get(name)?.status === 'skipped');
+  const stages = stagesOf(program);
+  const skipped = stages.filter(({ name }) => known.get(name)?.status === 'skipped');
   const passedOver = new Set(skipped.flatMap(({ node }) => stagesIn(node)).map(({ name }) => name));
   const statusOf = (name: string) =>
     busy.get(name) ?? known.get(name)?.status ?? (passedOver.has(name) ? 'skipped' : 'pending');
-  const outcomes = stagesOf(program).flatMap(({ name }) => {
+  const outcomes = stages.flatMap(({ name }) => {
     const result = statusOf(name) === 'failed' ? known.get(name) : undefined;
     return result && !result.fault && result.outcome !== 'fail' ? [[name, result.outcome] as const] : [];
   });
@@ -48,9 +49,7 @@ export function summarise(program: Program, state: RunState, { openings, closed 
     epoch: state.epoch,
     status: (closed && endStatus(state)) || (gates.length > 0 ? 'waiting' : 'running'),
     halting: closed ? undefined : state.halt?.status,
-    stages: stagesOf(program)
-      .map(({ name }) => STAGE_CODES[statusOf(name)])
-      .join(''),
+    stages: stages.map(({ name }) => STAGE_CODES[statusOf(name)]).join(''),
     outcomes: outcomes.length > 0 ? Object.fromEntries(outcomes) : undefined,
     steps: live
       .filter(({ node }) => node.kind !== 'gate' && !(node.kind === 'agent' && budgetGateId(state)))
@@ -58,7 +57,7 @@ export function summarise(program: Program, state: RunState, { openings, closed 
     gates,
     loops: loopsIn(mainStage(program), state.main, ''),
     reports: closed
-      ? stagesOf(program).flatMap(({ name, show }) => {
+      ? stages.flatMap(({ name, show }) => {
           const data = show && known.get(name)?.data;
           return data ? { stage: name, data } : [];
         })
